@@ -1,41 +1,11 @@
 import json
-from pathlib import Path
 
 import pytest
 
 import lossbook as lb
 from lossbook.checker.check import decide
-from lossbook.formula.tree import OPTIMIZERS, Formula
 
-NOTEBOOKS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))}
-CHAPTERS = [name for name in NOTEBOOKS if name[:2].isdigit()]
-PART_ONE = [name for name in CHAPTERS if int(name[:2]) <= 7]
-
-
-def exercises(names):
-    return list({id(value): value for value in names.values() if isinstance(value, lb.Exercise)}.values())
-
-
-def steps(names):
-    """Each distinct step of a chapter, as (lines above, line, relation, givens)."""
-    values = [*names.values(), *(part for exercise in exercises(names) for part in exercise.solution)]
-    found = {}
-    for value in values:
-        derivation = getattr(value, "derivation", value) if not isinstance(value, type) else None
-        if isinstance(derivation, lb.Derivation):
-            for place, step in enumerate(derivation.steps, 1):
-                above = derivation.lines[:place]
-                found[above[-1], step.line] = above, step.line, step.relation, derivation.givens
-    return list(found.values())
-
-
-def spoiled(line, relation):
-    """A line and a relation that are false if the given ones are true."""
-    if line.op in OPTIMIZERS:
-        return line.with_args(Formula("neg", line.args[:1]), *line.args[1:]), relation
-    if relation == "=":
-        return Formula("+", (line, lb.parse("0.001"))), relation
-    return line, {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}[relation]
+from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, exercises, spoiled, steps
 
 
 @pytest.mark.parametrize(("chapters", "least"), [(PART_ONE, 40), (CHAPTERS, 120)], ids=["part one", "book"])

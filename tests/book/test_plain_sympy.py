@@ -1,0 +1,118 @@
+"""Plain SymPy confirms the book's equalities without the prover, and mpmath checks those that it cannot.
+
+To see the counts: pytest -s tests/book/test_plain_sympy.py -k nine_in_ten
+"""
+
+from collections import namedtuple
+
+import pytest
+
+from lossbook.checker.claim import read_claim
+from lossbook.formula.reading import read_givens, read_term
+
+from ..checker.soundness.referee import random_points
+from .book_steps import CHAPTERS, PART_ONE, spoiled, steps
+from .plain_sympy import confirms
+
+Counts = namedtuple("Counts", "confirmed equalities left_to_mpmath")
+
+
+def equalities(names, change=lambda line: line):
+    return [
+        read_claim(above, change(line), givens, "=", earlier)
+        for (*earlier, above), line, relation, givens in steps(names)
+        if relation == "="
+    ]
+
+
+def claim_of(step):
+    lhs, rhs, *givens = step.split("|")
+    return read_claim(read_term(lhs), read_term(rhs), read_givens(givens), "=")
+
+
+@pytest.fixture(scope="module")
+def unconfirmed(book):
+    return {name: [claim for claim in equalities(book[name]) if not confirms(claim)] for name in CHAPTERS}
+
+
+@pytest.fixture(scope="module")
+def counts(book, unconfirmed):
+    """For example, counts(PART_ONE).confirmed."""
+
+    def count(chapters):
+        total = sum(len(equalities(book[name])) for name in chapters)
+        rest = sum(len(unconfirmed[name]) for name in chapters)
+        return Counts(total - rest, total, rest)
+
+    return count
+
+
+@pytest.mark.parametrize("chapters", [PART_ONE, CHAPTERS], ids=["part one", "book"])
+def test_sympy_confirms_nine_in_ten_equalities(counts, chapters):
+    print(found := counts(chapters))
+    assert found.confirmed >= 0.9 * found.equalities > 0
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_mpmath_checks_the_rest(unconfirmed, chapter):
+    for claim in unconfirmed[chapter]:
+        judged, counterexample = random_points(claim, 30)
+        assert judged and counterexample is None, f"{claim.lhs} = {claim.rhs}"
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_no_spoiled_step_is_confirmed(book, chapter):
+    claims = equalities(book[chapter], lambda line: spoiled(line, "=")[0])
+    assert not [f"{claim.lhs} = {claim.rhs}" for claim in claims if confirms(claim)]
+
+
+@pytest.mark.parametrize(
+    ("step", "given"),
+    [
+        ("sqrt(x^2) | x", "x > 0"),
+        ("log(a*b) | log(a) + log(b) | a*b > 0", "0 < a < b"),
+        ("log(x^2) | 2*log(x) | x != 0", "x > 0"),
+        ("(x^a)^b | x^(a*b)", "x > 0"),
+        ("a/a | 1", "a != 0"),
+        ("exp(log(1 - p)) | 1 - p | p > 0", "p < 1"),
+        ("diff(abs(x), x) | sign(x)", "x != 0"),
+        ("t^2 | t | 0 <= t <= 1", "t in {0, 1}"),
+        ("Sum(c*p[k], (k,1,K)) | c", "Sum(p[k], (k,1,K)) = 1"),
+        ("Sum(x[i], (i,1,N)) | x[1] + (N - 1)*x[N]", "N <= 2"),
+        ("diff(Sum(z[j], (j,1,K)), z[k]) | 1 | k >= 1", "k <= K"),
+        ("diff(Sum(z[j], (j,1,K)), z[k]) | 1 | k <= K", "k >= 1"),
+        ("diff(f(theta), theta[j]) | diff(f(theta), theta[k])", "j = k"),
+        ("Sum(1, (i,3,N)) | N - 2", "N >= 2"),
+        ("Integral(exp(-a*v), (v,0,oo)) | 1/a | a != 0", "a > 0"),
+        ("argmin(c*f(w), w) | argmin(f(w), w) | c != 0", "c > 0"),
+        ("argmin(c*f(w), w) | argmin(f(w), w) | c >= 0", "c > 0"),
+        ("argmin(f(w)^2, w) | argmin(f(w), w)", "f(w) > 0"),
+    ],
+)
+def test_a_step_is_confirmed_only_with_the_given_that_it_needs(step, given):
+    assert not confirms(claim_of(step))
+    assert confirms(claim_of(f"{step} | {given}"))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "log(a + b) | log(a) + log(b) | a > 0 | b > 0",
+        "Sum(x[i], (i,1,N))^2 | Sum(x[i]^2, (i,1,N))",
+        "diff(Sum(t[k], (k,1,K)), t[1]) | 0 | Sum(t[k], (k,1,K)) = 1",
+        "diff(Max(x, 0), x) | diff(Max(x, 0), x)",
+        "Integral(f(v), (v,0,1)) | Integral(f(v), (v,1,2))",
+        "Integral(1/v, (v,-1,1)) | 0",
+        "x | x + 1 | N > 3",
+        "argmin(c*f(w), w) | argmin(f(w), w) | c < 0",
+        "argmin(f(w), w) | argmax(f(w), w)",
+        "argmin(f(w) + g(w), w) | argmin(f(w), w)",
+        "argmin(g(w)*f(w), w) | argmin(f(w), w) | g(w) > 0",
+        "argmin(f(w) + c, w) | argmin(f(w), w) | c = 2*w",
+        "argmin(w, w) | argmax(w, w) | w in {0, 1}",
+        "argmin(z[k], k) | argmax(z[k], k)",
+        "argmin(f(w) + w[1], w) | argmin(f(w), w)",
+    ],
+)
+def test_a_false_step_is_not_confirmed(step):
+    assert not confirms(claim_of(step))
