@@ -15,7 +15,7 @@ from lossbook.checker.verdict import StepError, Verdict
 from lossbook.constants import check_constants
 from lossbook.display import Block, Shown, Span, equation, joined, marked, maths, prose, sentence, side
 from lossbook.formula.definitions import const_parts, unfold
-from lossbook.formula.reading import read_givens, read_term
+from lossbook.formula.reading import read_givens, read_term, split_definitions
 from lossbook.formula.tree import UNKNOWNS, Formula, FormulaError
 
 __all__ = ["Derivation", "Step", "StepError"]
@@ -70,7 +70,7 @@ class Derivation(Shown):
     ) -> None:
         if not re.fullmatch(r"[\w-]*", label):
             raise ValueError(f"A label holds letters, digits and hyphens only, not {label!r}.")
-        self.let, self.define = dict(let or {}), dict(define or {})
+        self.let, (given, self.define) = dict(let or {}), split_definitions(given, define)
         self.reason, self.label = reason, label
         self.givens = tuple(read_givens(given, self.let, self.define))
         if isinstance(parameters, str):

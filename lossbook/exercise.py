@@ -18,7 +18,7 @@ from lossbook.checker.check import decide, read_relation
 from lossbook.checker.verdict import StepError, Verdict
 from lossbook.derivation import Derivation, row
 from lossbook.display import Block, Shown, Span, listing, prose, sentence, side, strong
-from lossbook.formula.reading import read_givens, read_term
+from lossbook.formula.reading import read_givens, read_term, split_definitions
 
 SolutionPart = str | Shown | Callable[[], None]
 
@@ -87,7 +87,7 @@ class Exercise(Shown):
 
         `lines` holds the first line, then for each step (line, reason) or (line, reason, relation).
         """
-        first, *steps = lines
+        (first, *steps), (given, define) = lines, split_definitions(given, define)
         chain, givens = [read_term(first, let, define)], read_givens(given, let, define)
         rows = [row(Block("line", [side(chain[0])]), Span(), Span())]
         verdicts: list[Verdict] = []

@@ -1,6 +1,6 @@
 """The book's symbols, for writing its formulas in SymPy.
 
-In text the same names need no import. Only `N`, `K` and `beta` carry an assumption.
+In text the same names need no import. Only `N` and `K` carry a sign.
 
 >>> from sympy import Sum
 >>> Sum((t[i] - y(x[i], theta))**2, (i, 1, N))
@@ -13,7 +13,7 @@ __all__ = ["D", "J", "K", "N", "beta", "c", "epsilon", "i", "j", "k", "mu", "p",
 
 N, K = symbols("N K", integer=True, positive=True)  # the numbers of samples and of classes
 i, j, k = symbols("i j k", integer=True)
-beta = Symbol("beta", positive=True)  # the precision of the noise
+beta = Symbol("beta", real=True)  # the precision of the noise
 theta = Symbol("theta", real=True)  # the parameters
 D = Symbol("D", real=True)  # the data
 

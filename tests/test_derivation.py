@@ -83,7 +83,8 @@ def test_an_assumption_that_only_a_later_line_brings_is_shown():
 
 
 def test_const_is_spelled_out():
-    derivation = lb.Derivation("theta^2 + log(beta)").step("theta^2 + const(log(beta))", "No theta.")
+    derivation = lb.Derivation("theta^2 + log(beta)", "beta > 0")
+    derivation = derivation.step("theta^2 + const(log(beta))", "No theta.")
     assert "where const = log(beta)" in str(derivation)
 
 

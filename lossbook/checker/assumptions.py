@@ -52,8 +52,6 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
             continue
         if "integer" in traits:
             integers.setdefault(f"{sign} integer".strip(), []).append(use)
-        elif sign == "positive" and any(_shows_positive(given, use) for given in written):
-            continue
         elif sign:
             everywhere = {"entry": " in every entry", "apply": " everywhere"}.get(use.op, "")
             facts.append(sentence(Formula(_SIGNS[sign], (use, number(0))), everywhere))
@@ -68,7 +66,8 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
         )
         for kind, uses in integers.items()
     ]
-    facts = [*kinds, *facts, *_givens(written, for_all)]
+    ranges = [[_ranging(name, claims) for name in names] for names in for_all]
+    facts = [*kinds, *facts, *_givens(written, ranges)]
     said = (
         [sentence("Assume that ", joined(facts, ", ", ", and " if facts[2:] else " and "), ".")]
         if facts
@@ -76,18 +75,11 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
     )
     if real:
         said.append(_arbitrary(real, [unfold(line) for line in lines]))
-    if fixed := list(dict.fromkeys(name for name, _ in held_fixed(lines, written))):
+    if fixed := list(dict.fromkeys(held_fixed(lines, written))):
         said.append(
             sentence("The derivative holds ", joined(fixed), " fixed, and the equations apply after it.")
         )
     return joined(said, " ", " ") if said else Span()
-
-
-def _shows_positive(given: Formula, use: Formula) -> bool:
-    """Whether a given such as beta > 2*pi leaves no need to say beta > 0."""
-    if given.op != ">" or given.args[0] != use or use.op != "symbol":
-        return False
-    return all(part.op in ("number", "constant", "*", "/", "+") for part in given.args[1].walk())
 
 
 def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:
@@ -118,9 +110,16 @@ def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:
     return sentence("Let ", joined(phrases, last=", and "), ".")
 
 
-def _givens(written: list[Formula], for_all: list[list[str]]) -> list[Span]:
+def _ranging(name: str, claims: Sequence[Claim]) -> Formula:
+    """The i of "for all i", or i > 0 if that is how it was declared."""
+    traits = {trait for claim in claims for trait in claim.traits.get(symbol(name).key, ())}
+    sign = next((_SIGNS[trait] for trait in _SIGNS if trait in traits), "")
+    return Formula(sign, (symbol(name), number(0))) if sign else symbol(name)
+
+
+def _givens(written: list[Formula], for_all: list[list[Formula]]) -> list[Span]:
     # The checker reads 0 < mu < 1 as two conditions. A reader expects one.
-    chains: list[tuple[list[Formula], list[str]]] = []
+    chains: list[tuple[list[Formula], list[Formula]]] = []
     for condition, names in zip(written, for_all, strict=True):
         if chains and chains[-1][1] == names and _continues(chains[-1][0][-1], condition):
             chains[-1][0].append(condition)
@@ -129,7 +128,7 @@ def _givens(written: list[Formula], for_all: list[list[str]]) -> list[Span]:
     return [
         sentence(
             Formula("and", tuple(chain)) if chain[1:] else chain[0],
-            sentence(" for all ", joined(map(symbol, names), last=", ")) if names else "",
+            sentence(" for all ", joined(names, last=", ")) if names else "",
         )
         for chain, names in chains
     ]

@@ -1,18 +1,20 @@
 """`check`: is this step true, for every N and K?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lossbook.checker.claim import read_claim
-from lossbook.checker.dependence import held_fixed
+from lossbook.checker.claim import Claim, read_claim
 from lossbook.checker.needs import missing_assumptions
 from lossbook.checker.prover.prove import prove
+from lossbook.checker.readings import other_readings
+from lossbook.checker.refuter.rankings import rankings_differ
 from lossbook.checker.refuter.search import Search
 from lossbook.checker.two_settings import differing_optimizers
 from lossbook.checker.verdict import Verdict
-from lossbook.formula.reading import read_givens, read_term
-from lossbook.formula.tree import Formula, OutOfReach
+from lossbook.formula.reading import read_givens, read_term, split_definitions
+from lossbook.formula.tree import OPTIMIZERS, Formula, OutOfReach
 
 _SPELLINGS = {"==": "=", "≤": "<=", "≥": ">="}
 _RELATIONS = ("=", "<=", ">=", "<", ">")
@@ -24,7 +26,8 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
     Args:
         lhs: The left side, as text or as a SymPy expression.
         rhs: The right side.
-        given: One condition or a list of them, such as ``"0 < mu[i] < 1"``.
+        given: One condition or a list of them, such as ``"0 < mu[i] < 1"``. One of the form
+            ``"mu := sigmoid(z)"`` defines a name, which a derivative sees through.
         relation: ``"="``, ``"<="``, ``">="``, ``"<"`` or ``">"``.
 
     Returns:
@@ -41,7 +44,9 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
         raise ValueError(f"The third argument holds the givens. Write relation={given!r}.")
     relation = read_relation(relation)
     try:
-        sides, givens = (read_term(lhs), read_term(rhs)), read_givens(given)
+        given, define = split_definitions(given)
+        sides = read_term(lhs, define=define), read_term(rhs, define=define)
+        givens = read_givens(given, define=define)
     except OutOfReach as error:
         if isinstance(lhs, str) and isinstance(rhs, str):
             raise
@@ -62,30 +67,27 @@ def decide(
 ) -> Verdict:
     """Check a step that has been read. In a derivation, `earlier` holds the lines above it."""
     claim = read_claim(lhs, rhs, givens, relation, earlier)
-    for name, derivative in held_fixed([lhs, rhs], [given.written for given in claim.givens]):
-        # With mu = sigmoid(z), the slope of mu by z would be 0. Nobody who writes that means it.
-        if (variable := derivative.args[1]).name not in {use.name for use in derivative.args[0].free()}:
-            reason = (
-                f"A derivative does not see that {name} depends on {variable}. Write its formula instead."
-            )
-            return Verdict("undecided", lhs, rhs, claim, reason=reason)
+    verdict = _verdict(claim)
+    for other, advice in other_readings(claim, verdict.status == "refuted"):
+        if other is None or _verdict(other).status != verdict.status:
+            return Verdict("undecided", lhs, rhs, claim, reason=advice)
+    needs = partial(missing_assumptions, lhs, rhs, givens, relation, earlier)
+    return replace(verdict, lhs=lhs, rhs=rhs, find_needs=needs)
+
+
+def _verdict(claim: Claim) -> Verdict:
+    """A proof counts only if some point meets the givens, and a second look finds nothing against it."""
+    found = partial(Verdict, lhs=claim.lhs, rhs=claim.rhs, claim=claim)
     search = Search(claim)
-    counterexample, reason = search.first_look(), ""
-    if counterexample is None:
-        attempt = prove(claim)
-        if not (attempt.proved and search.has_witness):
-            counterexample, reason = search.keep_looking() or differing_optimizers(claim), attempt.reason
-        # Anything follows from givens that contradict one another, so a proof needs a point that meets them.
-        if counterexample is None and attempt.proved and search.has_witness:
-            return Verdict("proved", lhs, rhs, claim, rules=attempt.rules)
-        if not search.has_witness:
-            reason = "No values were found that meet all the givens. They may contradict one another."
-    return Verdict(
-        "undecided" if counterexample is None else "refuted",
-        lhs,
-        rhs,
-        claim,
-        counterexample,
-        reason=reason if counterexample is None else "",
-        find_needs=partial(missing_assumptions, lhs, rhs, givens, relation, earlier),
-    )
+    if counterexample := search.first_look():
+        return found("refuted", counterexample=counterexample)
+    attempt = prove(claim)
+    reason, proved = attempt.reason, attempt.proved and search.has_witness
+    counterexample = search.second_look() if proved else search.keep_looking()
+    if proved and {claim.lhs.op, claim.rhs.op} & {*OPTIMIZERS} and rankings_differ(claim):
+        reason = "The two objectives do not rank all settings alike."
+    if not search.has_witness:
+        reason = "No values were found that meet all the givens. They may contradict one another."
+    if counterexample := counterexample or (differing_optimizers(claim) if reason else None):
+        return found("refuted", counterexample=counterexample)
+    return found("undecided", reason=reason) if reason else found("proved", rules=attempt.rules)

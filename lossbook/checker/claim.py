@@ -1,12 +1,13 @@
 """What a step claims: its two sides, what each unknown may be, and how each given is read."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from lossbook.checker.sizes import outermost, presumed_traits
 from lossbook.formula.definitions import unfold
 from lossbook.formula.tree import BINDERS, OPTIMIZERS, UNKNOWNS, Formula, FormulaError, Key
 from lossbook.formula.validation import validate_subscripts
-from lossbook.formula.vocabulary import BOOK_TRAITS
+from lossbook.formula.vocabulary import COUNTS
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Claim:
     givens: tuple[Given, ...]
     traits: dict[Key, frozenset[str]]
 
+    @property
+    def formulas(self) -> list[Formula]:
+        return [self.lhs, self.rhs, *(given.condition for given in self.givens)]
+
+    def changed(self, change: Callable[[Formula], Formula]) -> "Claim":
+        givens = tuple(replace(given, condition=change(given.condition)) for given in self.givens)
+        return replace(self, lhs=change(self.lhs), rhs=change(self.rhs), givens=givens)
+
 
 def read_claim(
     lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: str, earlier: Sequence[Formula] = ()
@@ -42,21 +51,26 @@ def read_claim(
     particular = sizes | _free_symbols(lines[:1] if earlier else sides)
     for condition in conditions:
         if not any(node.op == "entry" for node in condition.walk()):
-            particular |= {use.name for use in _outermost(condition) if use.op == "symbol"}
+            particular |= {use.name for use in outermost(condition) if use.op == "symbol"}
     nodes = [node for formula in everything for node in formula.walk()]
     counters = {node.args[1].name for node in nodes if node.op in ("Sum", "Product")}
     subscripts = _free_symbols(arg for node in nodes if node.op == "entry" for arg in node.args)
     general = (subscripts | {node.args[1].name for node in nodes if node.op in BINDERS}) - particular
 
     arrays = _whole_arrays(everything)
-    traits = _declared_traits(everything)
+    _refuse_two_meanings(everything, arrays)
+    declared = _declared_traits(everything)
+    traits = {use.key: declared.get(use.key, frozenset()) for each in everything for use in each.free()}
     for name in general & _free_symbols(conditions) - _free_symbols(lines):
-        traits["symbol", name, 0] = frozenset({"integer"} if name in counters | subscripts else ())
+        traits["symbol", name, 0] |= {"integer"} if name in counters | subscripts else set()
+    for name in sizes | {name for name in COUNTS if ("symbol", name, 0) in traits.keys() - declared.keys()}:
+        if traits["symbol", name, 0] <= {"integer"}:
+            traits["symbol", name, 0] |= presumed_traits(name, conditions)
     for formula in everything:
         for use in _whole_numbers(formula):
             traits[use.key] |= {"integer"}
     for name in sizes:
-        traits["symbol", name, 0] |= {"integer", "positive"}
+        traits["symbol", name, 0] |= {"integer"}
     for name in arrays:
         del traits["symbol", name, 0]
 
@@ -75,15 +89,6 @@ def _free_symbols(formulas: Iterable[Formula]) -> set[str]:
     return {use.name for formula in formulas for use in formula.free() if use.op == "symbol"}
 
 
-def _outermost(formula: Formula) -> Iterator[Formula]:
-    """The unknowns that are no subscript, argument or summand."""
-    if formula.op in UNKNOWNS:
-        yield formula
-    elif formula.op not in BINDERS:
-        for arg in formula.args:
-            yield from _outermost(arg)
-
-
 def _scopes(
     formula: Formula, bound: frozenset[str] = frozenset()
 ) -> Iterator[tuple[Formula, frozenset[str]]]:
@@ -98,7 +103,7 @@ def _sizes(formula: Formula) -> Iterator[Formula]:
     for node, bound in _scopes(formula):
         if node.op in ("Sum", "Product"):
             yield from (
-                use for use in _outermost(node.args[3]) if use.op == "symbol" and use.name not in bound
+                use for use in outermost(node.args[3]) if use.op == "symbol" and use.name not in bound
             )
 
 
@@ -124,14 +129,29 @@ def _index_terms(place: Formula) -> Iterator[Formula]:
 
 def _declared_traits(formulas: Sequence[Formula]) -> dict[Key, frozenset[str]]:
     declared: dict[Key, frozenset[str]] = {}
-    uses = [use for formula in formulas for use in formula.free()]
-    for use in uses:
+    for use in (use for formula in formulas for use in formula.free()):
         if use.traits is not None and declared.setdefault(use.key, use.traits) != use.traits:
             raise FormulaError(
                 f"Two different SymPy objects are both named {use.name}: their assumptions differ. "
                 "Use one of them throughout, or rename the other."
             )
-    return {use.key: declared.get(use.key, BOOK_TRAITS.get(use.key, frozenset())) for use in uses}
+    return declared
+
+
+def _refuse_two_meanings(formulas: Sequence[Formula], arrays: set[str]) -> None:
+    """A bare y beside y[i] or y(x) may be meant for the same thing, or for another."""
+    uses = [use for formula in formulas for use in formula.free()]
+    bare = {use.name: use for use in uses if use.op == "symbol" and use.name not in arrays}
+    pairs = [(bare[use.name], use) for use in uses if use.op != "symbol" and use.name in bare]
+    for node in (node for formula in formulas for node in formula.walk() if node.op == "Derivative"):
+        body, variable = node.args
+        namesakes = (use for use in body.free() if use.name == variable.name and use.key != variable.key)
+        pairs += [(variable, use) for use in namesakes if use.name not in arrays or use.op != "symbol"]
+    for first, second in pairs:
+        raise FormulaError(
+            f"{first} stands beside {second}. If they are one thing, write it in one way, as {second}. "
+            "If they are two, give one of them another name."
+        )
 
 
 def _whole_arrays(formulas: Sequence[Formula]) -> set[str]:

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from lossbook.checker.claim import Claim
 from lossbook.checker.refuter.counterexample import Counterexample
+from lossbook.checker.refuter.rankings import as_loss
 from lossbook.checker.refuter.search import Search
 from lossbook.formula.abbreviations import substitute
-from lossbook.formula.tree import OPTIMIZERS, Formula, Key, difference, negative, number
+from lossbook.formula.tree import OPTIMIZERS, Formula, Key, difference, number
 
 
 def differing_optimizers(claim: Claim) -> Counterexample | None:
@@ -20,7 +21,7 @@ def differing_optimizers(claim: Claim) -> Counterexample | None:
     if not {left.op, right.op} <= {*OPTIMIZERS} or left.args[1:] != right.args[1:] or len(left.args) != 2:
         return None
     name = left.args[1].name
-    losses = [side.args[0] if side.op == "argmin" else negative(side.args[0]) for side in (left, right)]
+    losses = [as_loss(left), as_loss(right)]
     formulas = [*losses, *(given.condition for given in claim.givens)]
     if (
         claim.relation != "="

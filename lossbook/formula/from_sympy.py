@@ -190,7 +190,9 @@ def _decimal(value: Any) -> Formula:
     exact = abs(Fraction(sympy.Rational(value)))
     bits = value._prec
     short = Context(prec=min(12, max(bits * 3 // 10 - 3, 1))).divide(exact.numerator, exact.denominator)
-    if abs(Fraction(short) - exact) > exact * Fraction(81, 10 * 2**bits):
+    # 0.1 + 0.2 has picked up rounding errors, but the half in 1e15 + 0.5 is meant.
+    slack = Fraction(81, 10) if exact.denominator > 1024 else 1
+    if abs(Fraction(short) - exact) > exact * slack / 2**bits:
         raise FormulaError(
             f"The float {float(value)!r} is a rounded number, and a proof needs an exact one. "
             'Write Rational(1, 3) for 1/3 and sqrt(2) for 2**0.5, or give the formula as text: "1/3".'

@@ -69,6 +69,8 @@ class Parser:
                     raise self.error(opening, f"This bracket is never closed. Add {closing}")
                 if token.kind == "|":
                     raise self.error(token, calls.BAR)
+                if token.kind == ":=":
+                    raise self.error(token, "A definition goes among the givens, with a name before its :=")
                 if token.text in ("for", "if"):
                     raise self.error(token, calls.LOOP)
                 if token.kind in _OPERANDS:

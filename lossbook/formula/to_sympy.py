@@ -10,7 +10,7 @@ from lossbook.formula import optimizers
 from lossbook.formula.calls import COMPARISONS
 from lossbook.formula.definitions import unfold
 from lossbook.formula.tree import BINDERS, OPTIMIZERS, Formula, FormulaError, Key, OutOfReach
-from lossbook.formula.vocabulary import BOOK_TRAITS
+from lossbook.formula.vocabulary import COUNTS
 
 _LARGEST = 100_000  # SymPy works out a power or a factorial of numbers in full, however long it takes
 _MOST_COMPARED = 12  # it also compares every two arguments of Max and Min
@@ -40,7 +40,8 @@ def to_sympy(formula: Formula) -> Any:
     places += [arg for node in nodes if node.op in ("Sum", "Product") for arg in node.args[1:]]
     integers = {"i", "j", "k"} | {place.name for place in places if place.op == "symbol"}
     traits: dict[Key, frozenset[str]] = {("symbol", name, 0): frozenset({"integer"}) for name in integers}
-    traits |= BOOK_TRAITS | {node.key: node.traits for node in nodes if node.traits is not None}
+    traits |= {("symbol", name, 0): frozenset({"integer", "positive"}) for name in COUNTS}
+    traits |= {node.key: node.traits for node in nodes if node.traits is not None}
 
     def assumptions(node: Formula) -> dict[str, bool]:
         declared = traits.get(node.key) if node.traits is None else node.traits

@@ -22,12 +22,12 @@ _TOKEN = re.compile(
     |(?P<name>(?P<module>(?:np|numpy|jnp|math|sp|sym|sympy|torch|tf|F|(?:scipy\.)?special)\.)?
         (?P<word>(?:[A-Za-z][A-Za-z0-9]*|[{_GREEK}][0-9]*|[ŷ√∞𝒩])(?:_[A-Za-z0-9{_GREEK}]+)*)(?P<lowered>[₀-₉ᵢⱼₖₗₘₙ]*))
     |(?P<raised>⁻?[⁰¹²³⁴-⁹]+)
-    |(?P<sign>\*\*|[<>=!]=|_\{{|&&|\S)""",
+    |(?P<sign>\*\*|[<>=!:]=|_\{{|&&|\S)""",
     re.VERBOSE,
 )
 _SIGNS = {sign: sign for sign in "+ - * / ** ( ) [ ] { } _{ , | = != < <= > >=".split()}  # noqa: SIM905
 _SIGNS |= {"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", ";": ","}
-_SIGNS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in"}
+_SIGNS |= {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "∈": "in", ":=": ":=", "≔": ":="}
 _SIGNS |= {"&": "and", "&&": "and", "∧": "and", "∨": "or", "~": "not", "¬": "not"}
 _WORDS = ("and", "or", "not", "in")
 _ADVICE = {

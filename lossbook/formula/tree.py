@@ -25,7 +25,7 @@ and or not true        conditions
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -66,6 +66,10 @@ class Formula:
 
     def with_args(self, *args: Formula) -> Formula:
         return replace(self, args=args)
+
+    def swapped(self, swaps: Mapping[Formula, Formula]) -> Formula:
+        """Put formulas in place of others, wherever they stand, bound or not."""
+        return swaps.get(self) or self.with_args(*(arg.swapped(swaps) for arg in self.args))
 
     def walk(self) -> Iterator[Formula]:
         """Yield this formula and everything in it, in written order."""

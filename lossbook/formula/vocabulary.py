@@ -1,11 +1,7 @@
 """The functions that a formula may call, and the ways in which people spell names."""
 
-# The names that carry an assumption in text, as they do in lossbook.notation.
-BOOK_TRAITS = {
-    ("symbol", "N", 0): frozenset({"integer", "positive"}),
-    ("symbol", "K", 0): frozenset({"integer", "positive"}),
-    ("symbol", "beta", 0): frozenset({"positive"}),
-}
+# In text, these are positive integers even where they end no sum.
+COUNTS = ("N", "K")
 
 # Each function that is not primitive, in terms of those that are.
 DEFINITIONS = {

@@ -4,7 +4,7 @@ import json
 
 from lossbook import Exercise, FormulaError, check
 from lossbook.display import Block, listing, sentence, strong
-from lossbook.formula.reading import read_givens, read_term
+from lossbook.formula.reading import read_givens, read_term, split_definitions
 
 
 def reply(request: str) -> str:
@@ -18,19 +18,18 @@ def check_answer(spec: str, answer: str) -> str:
 
 
 def check_step(left: str, relation: str, right: str, given: str) -> str:
-    for name, read, text in [
-        ("The left side", read_term, left),
-        ("The right side", read_term, right),
-        ("The assumptions", read_givens, given),
-    ]:
-        try:
-            read(text)
-        except FormulaError as error:
-            return unreadable(name, str(error))
+    part = "The assumptions"
     try:
+        conditions, define = split_definitions(given)
+        read_givens(conditions, define=define)
+        part = "The left side"
+        read_term(left, define=define)
+        part = "The right side"
+        read_term(right, define=define)
+        part = "The step"
         return check(left, right, given, relation).html
     except FormulaError as error:
-        return unreadable("The step", str(error))
+        return unreadable(part, str(error))
 
 
 def unreadable(what: str, error: str) -> str:

@@ -4,6 +4,11 @@ import pytest
 
 import lossbook as lb
 from lossbook.checker.check import decide
+from lossbook.checker.claim import read_claim
+from lossbook.checker.refuter.rankings import rankings_differ
+from lossbook.checker.refuter.search import Search
+from lossbook.checker.two_settings import differing_optimizers
+from lossbook.formula.tree import OPTIMIZERS
 
 from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, exercises, spoiled, steps
 
@@ -17,6 +22,16 @@ def test_the_book_proves_enough_equalities(book, chapters, least):
         if relation == "="
     }
     assert len(found) >= least
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_every_step_survives_the_full_search(book, chapter):
+    for (*earlier, above), line, relation, givens in steps(book[chapter]):
+        claim = read_claim(above, line, givens, relation, earlier)
+        search = Search(claim)
+        assert (search.first_look() or search.keep_looking()) is None, line
+        if line.op in OPTIMIZERS:
+            assert not (differing_optimizers(claim) or rankings_differ(claim, rounds=4)), line
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

@@ -3,6 +3,7 @@
 To see the counts: pytest -s tests/book/test_plain_sympy.py -k nine_in_ten
 """
 
+import json
 from collections import namedtuple
 
 import pytest
@@ -11,7 +12,7 @@ from lossbook.checker.claim import read_claim
 from lossbook.formula.reading import read_givens, read_term
 
 from ..checker.soundness.referee import random_points
-from .book_steps import CHAPTERS, PART_ONE, spoiled, steps
+from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, spoiled, steps
 from .plain_sympy import confirms
 
 Counts = namedtuple("Counts", "confirmed equalities left_to_mpmath")
@@ -51,6 +52,12 @@ def counts(book, unconfirmed):
 def test_sympy_confirms_nine_in_ten_equalities(counts, chapters):
     print(found := counts(chapters))
     assert found.confirmed >= 0.9 * found.equalities > 0
+
+
+def test_the_appendix_gives_these_counts(counts):
+    cells = json.loads(NOTEBOOKS["how-the-proofs-work"].read_text(encoding="utf-8"))["cells"]
+    page = " ".join("".join(line for cell in cells for line in cell["source"]).split())
+    assert "SymPy confirms {} of the {}. The other {},".format(*counts(CHAPTERS)) in page
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

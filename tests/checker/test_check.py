@@ -61,6 +61,14 @@ def test_a_subscript_in_a_given_means_every_entry_unless_it_is_particular(lhs, g
         ("argmin(m + w^2, w)", "argmin(w^2, w)", ["2*m = w"]),
         ("argmin(m + w^2, w)", "argmin(w^2, w)", ["m = v", "v = w"]),
         ("argmin(w^2, w)", "argmax(w^2, w)", ["w = m + s*u"]),
+        ("argmin((mu - 1)^2 + z^2, mu)", "argmin((mu - 1)^2, mu)", ["mu = g(z)"]),
+        ("argmin((mu - 1)^2 + z^2, mu)", "argmin((mu - 1)^2, mu)", ["g(z, mu) = 0"]),
+        ("argmin((mu - 1)^2 + z[1], mu)", "argmin((mu - 1)^2, mu)", ["mu = g(z)"]),
+        ("argmin(w^2 + j, w)", "argmin(w^2, w)", ["w = a[j]"]),
+        ("argmin(w^2 + N, w)", "argmin(w^2, w)", ["w = Sum(a[i], (i, 1, N))"]),
+        ("argmin(w^2 + N, w)", "argmin(w^2, w)", ["Sum(w, (i, 1, N)) = 10"]),
+        ("argmin(a[n] + Sum(b[i], (i, 1, m)), n)", "argmin(a[n], n)", ["n + m = 10"]),
+        ("argmin(a[n] + Sum(b[i], (i, 1, m)), n)", "argmin(a[n], n)", ["total = n + m"]),
     ],
 )
 def test_what_a_given_ties_to_a_parameter_is_no_constant(lhs, rhs, given):
@@ -74,12 +82,6 @@ def test_a_size_in_a_definition_is_still_a_constant():
 def test_a_verdict_says_what_a_derivative_holds_fixed():
     assert "holds t fixed" in repr(lb.check("Derivative((t - y)^2, y)", "0", "t = y").expect("proved"))
     assert "fixed" not in repr(lb.check("Derivative(w^2, w)", "2*m/w", ["m = w^2", "w > 0"]))
-
-
-@pytest.mark.parametrize("slope", ["0", "mu*(1 - mu)"])
-def test_a_derivative_that_could_only_mean_a_definition_asks_for_its_formula(slope):
-    verdict = lb.check("Derivative(mu, z)", slope, "mu = sigmoid(z)").expect("undecided")
-    assert "Write its formula" in verdict.reason
 
 
 def test_two_symbols_with_one_name_are_refused():

@@ -7,12 +7,16 @@ import os
 from collections import Counter
 from dataclasses import replace
 
+import mpmath
 import pytest
+import sympy
 
 import lossbook as lb
 from lossbook.checker.claim import read_claim
 from lossbook.checker.prover.context import Context
 from lossbook.checker.prover.prove import prove
+from lossbook.checker.prover.signs import _enclosure
+from lossbook.checker.prover.terms import Log
 
 from .soundness.campaign import campaign
 from .soundness.generate import read_step
@@ -55,6 +59,10 @@ def test_the_campaign_catches_a_prover_that_skips_its_side_conditions(monkeypatc
         "diff(f(a*b), a, b) | = | 0 |",
         "Integral(exp(-a*v), (v,0,oo)) | = | a | a > 0",
         "argmin(c*f(a), a) | = | argmin(f(a), a) | c < 0",
+        "argmin(a - 9*b, a) | = | argmin(a, a) | a = b + f(b)/9",
+        "argmin(x[n] + Sum(p[i], (i,1,m)), n) | = | argmin(x[n], n) | n + m = 4",
+        "diff(a - Integral(b*exp(-v), (v,0,oo)), a) | = | 0 | b = a",
+        "diff(a - Sum(b/2^k, (k,1,oo)), a) | = | 0 | b = a",
     ],
 )
 def test_the_referee_sees_that_a_step_is_false(line):
@@ -96,6 +104,14 @@ TRAPS = [
     "diff(0^x, x) | = | 0 | x >= 0",
     "x | > | 0 | Or(x <= 0, log(x) > 0)",
     "x | >= | 0 | x^y = 4",
+    # A given or a case holds at the point, and not around it.
+    "diff(w - Integral(t*Normal(t, m, 1), (t,-oo,oo)), w) | = | 0 | m = w",
+    "diff(w - Integral(t*Normal(t, m, 1), (t,-oo,oo)), w) | = | 0 | w = m",
+    "diff(x - Sum(a/2^k, (k,1,oo)), x) | = | 0 | a = x",
+    "diff(x[j] - Sum(a/2^k, (k,1,oo)), x[j]) | = | 0 | a = x[j]",
+    "Piecewise((diff(x - Integral(a, (s,0,1)), x), a = x), (0, True)) | = | 0 |",
+    # mpmath's upper bound on this log is too low.
+    "log(2745979) - x^2 | <= | 534150270313448973/36028797018963968 |",
     # What is said in a branch that cannot hold is not known.
     "m | > | 0 | Or(y > 0, And(False, m > x^2))",
     "argmin(w^2 + m, w) | = | argmin(w^2, w) | Not(m != w)",
@@ -105,3 +121,10 @@ TRAPS = [
 @pytest.mark.parametrize("line", TRAPS)
 def test_the_prover_alone_avoids_a_trap(line):
     assert not prove(claim_of(line)).proved
+
+
+def test_the_bounds_on_a_log_hold_it():
+    with mpmath.workdps(80):
+        for number in [2745979, *range(2, 2000), 10**300 + 1]:
+            low, high = (mpmath.mpf(end.p) / end.q for end in _enclosure(Log(sympy.Integer(number))))
+            assert low + 2**-61 < mpmath.log(number) < high - 2**-61 < low + 1e-17

@@ -48,7 +48,7 @@ def test_every_assumption_and_unknown_is_shown():
     text = str(lb.check("Sum(beta*log(mu[i]*f(w)), (i, 1, n))", "0", given=["0 < mu[i] < 1", "f(w) > 0"]))
     for part in (
         "n is a positive integer",
-        "beta > 0",
+        "beta and w be any real values",
         "0 < mu[i] < 1 for all i",
         "f(w) > 0",
         "f be any real function",

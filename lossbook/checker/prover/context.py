@@ -292,7 +292,7 @@ class Context:
     def instances(self, names: tuple[Symbol, ...], about: Expr) -> Iterator[Callable[[Expr], Expr]]:
         """Each way to put subscripts of a term for the names in a statement about every entry."""
         places = subscripts(about) if names else []
-        options = [[p for p in places if self.is_integer(p) or not self.is_integer(name)] for name in names]
+        options = [[place for place in places if self._may_stand_for(name, place)] for name in names]
         for values in product(*options):
             self.spend(1 + 2 * len(names))
             # Through spare names, because a value may itself be one of the names.
@@ -305,6 +305,11 @@ class Context:
                 return term
 
             yield put
+
+    def _may_stand_for(self, name: Symbol, place: Expr) -> bool:
+        signs = self.declared_signs(name)
+        whole = self.is_integer(place) or not self.is_integer(name)
+        return whole and (signs == ANY or self.allows("instance", self.signs(place) <= signs))
 
     def _applies(self, fact: Fact, put: Callable[[Expr], Expr]) -> bool:
         return all(self.allows("instance", self.signs(put(gap)) <= NONNEGATIVE) for gap in fact.provided)

@@ -129,7 +129,7 @@ def _with_givens(context: Context, claim: Claim) -> Context:
 def _read_given(context: Context, given: Given, facts: list[Fact], choices: list[Choice]) -> None:
     bound = {name: Symbol(f"?{name}") for name in given.for_all}
     for name, general in bound.items():
-        context.ledger.traits[general] = context.ledger.traits[name_of(("symbol", name, 0))] & {"integer"}
+        context.ledger.traits[general] = context.ledger.traits[name_of(("symbol", name, 0))]
     names, implied = tuple(bound.values()), list[Fact]()
     options = _alternatives(Scope(context, bound, implied=implied), given.condition, True)
     if len(options) == 1:

@@ -175,7 +175,8 @@ RULES: dict[str, dict[str, Rule]] = {
             r"$\lvert b \rvert < 1$, or the sum ends at $n = -a/b$",
         ),
         "fixed integrand": Rule(
-            "An integral or an infinite sum may stand inside a derivative.", "it does not hold the variable"
+            "An integral or an infinite sum may stand inside a derivative.",
+            "neither it nor the value that is found for it holds the variable",
         ),
     },
     "Optimizers": {

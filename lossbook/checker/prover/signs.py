@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from lossbook.checker.prover.context import Context
 
 _INTERVALS = MPIntervalContext()
-_INTERVALS.prec = 60
+_INTERVALS.prec = 120
 
 
 def times(first: Signs, second: Signs) -> Signs:
@@ -211,4 +211,6 @@ def _enclosure(atom: Expr) -> list[Rational] | None:
         value = +_INTERVALS.e
     else:
         return None
-    return [Rational(*to_rational(end)) for end in value._mpi_]
+    # mpmath's bounds can miss by a last bit, so they are widened to the next step but one of 2**-60.
+    low, high = (Rational(*to_rational(end)) * 2**60 for end in value._mpi_)
+    return [(low // 1 - 1) / 2**60, (high // 1 + 2) / 2**60]

@@ -293,16 +293,11 @@ class Scope:
         inside = replace(self, bound={**self.bound, name.name: index}, implied=implied).term(body)
         if not real and upper != oo:
             return (Sum if node.op == "Sum" else Product).over(index, inside)
-        if not context.allows("fixed integrand", not self.varies(inside, lower, upper)):
+        # The value may be found with a given such as m = w. That holds at the point, but not around it.
+        value = integral(context, inside, index) if real else _series(context, inside, index)
+        if not context.allows("fixed integrand", not self.varies(inside, lower, upper, value)):
             raise Stuck("no rule differentiates an integral or an infinite sum")
-        if real:
-            return integral(context, inside, index)
-        totals = [
-            (c, series(context, term, index)) for term, c in collect(context.normal(inside), [index]).items()
-        ]
-        if any(total is None for _, total in totals):
-            raise Stuck("no rule gives this infinite sum, or it may not converge")
-        return Add(*(constant * total for constant, total in totals))
+        return value
 
     def _derivative(self, body: Formula, by: Formula) -> Expr:
         variable = self.term(by)
@@ -316,6 +311,13 @@ class Scope:
                 if part.op == "call" and part.name in ("Abs", "Max", "Min") and len(part.args) <= 2:
                     raise Unmet(Formula("!=", (*part.args, number(0))[:2])) from kink
             raise Stuck("the derivative may not exist at a kink") from kink
+
+
+def _series(context: Context, body: Expr, index: Index) -> Expr:
+    totals = [(c, series(context, term, index)) for term, c in collect(context.normal(body), [index]).items()]
+    if any(total is None for _, total in totals):
+        raise Stuck("no rule gives this infinite sum, or it may not converge")
+    return Add(*(constant * total for constant, total in totals))
 
 
 def as_alternatives(membership: Formula) -> Formula:

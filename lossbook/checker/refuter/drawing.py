@@ -55,7 +55,7 @@ class Urn:
         ties: dict[Key | tuple, Fraction] = {}
 
         def draw(cell: Cell) -> Fraction:
-            if self.is_size(cell):
+            if self.is_size(cell) and (style != "zero" or "positive" in self.claim.traits[cell.key]):
                 return Fraction(choice(sizes))
             integer = "integer" in self.claim.traits.get(cell.key, ())
             # Published slips vanish at 0 and 1, so an ordinary number is neither.

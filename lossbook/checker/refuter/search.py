@@ -1,20 +1,45 @@
 """The search: which points to try, and in what order."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from fractions import Fraction
+from itertools import zip_longest
+from typing import NamedTuple
 
 from lossbook.checker.refuter.counterexample import Counterexample, Failure
 from lossbook.checker.refuter.drawing import ORDINARY, STYLES
-from lossbook.checker.refuter.intervals import ONE, ZERO, Arithmetic, near
+from lossbook.checker.refuter.edges import Edge, edges_of, may_vanish
+from lossbook.checker.refuter.intervals import ZERO, Arithmetic, near
 from lossbook.checker.refuter.point import Move
 from lossbook.checker.refuter.shrinking import shrunk
-from lossbook.checker.refuter.trials import Edge, Trials
-from lossbook.formula.tree import BINDERS, RELATIONS, Formula, difference, number
+from lossbook.checker.refuter.trials import Trials
 
 # Work, in units of about one operation on small fractions.
 FIRST_LOOK, WITNESS, FULL_SEARCH, DESCENT, SHRINKING = 60_000, 100_000, 90_000, 40_000, 50_000
+SECOND_LOOK = 3000
 COARSE, FINE = 128, 2048  # bits
 STRIPS = 48  # into which an integral is cut
+
+
+class Probe(NamedTuple):
+    style: str
+    sizes: tuple[int, ...]
+    edge: Edge | None = None
+    side: str = ""  # "=" at the edge, and "<" or ">" beside it
+
+
+PROBES = [
+    Probe("negative", (1, 2)),
+    Probe("zero", (1,)),
+    Probe("mixed", (1,)),
+    Probe("wide", (1, 2)),
+    Probe("mixed", (4,)),
+    Probe("small", (2,)),
+    Probe("unit", (2,)),
+    Probe("equal", (2,)),
+    Probe("wide", (1,)),
+    Probe("constants", (1, 2)),
+    Probe("binary", (2, 3)),
+]
 
 
 class Search(Trials):
@@ -35,21 +60,40 @@ class Search(Trials):
                 self.run(self.urn.style(style, (1, 2) if turn % 2 else (2, 3)), arithmetic, givens_only=True)
         return None
 
+    def second_look(self) -> Counterexample | None:
+        """Try the few points at which a false step most often fails. This follows every proof."""
+        edges = [edge for edge in edges_of(self.claim) if may_vanish(edge[0], self.claim)]
+        beside = [Probe("mixed", (1, 2), edge, side) for side in "=<>" for edge in edges]
+        probes = [each for pair in zip_longest(PROBES, beside) for each in pair if each]
+        failure = self._probe(probes) if self.sides else None
+        return self._report(failure) if failure else None
+
     def keep_looking(self) -> Counterexample | None:
         """Try special points of every kind, until the work allowed is spent."""
         failure = (self._survey() or self._descend()) if self.sides else None
         return self._report(failure) if failure else None
 
+    def _probe(self, probes: Sequence[Probe]) -> Failure | None:
+        """Each probe may spend a few times the work of an ordinary point, so a hard one starves no other."""
+        self.work = FULL_SEARCH
+        if failure := self.run(
+            self.urn.style("positive", (2,)), Arithmetic(COARSE, FULL_SEARCH // 2, STRIPS)
+        ):
+            return failure
+        usual = min(FULL_SEARCH - self.work, SECOND_LOOK)
+        self.work = SECOND_LOOK + 8 * usual
+        for style, sizes, edge, side in probes:
+            if self.work < 0:
+                break
+            arithmetic = Arithmetic(COARSE, 600 + 3 * usual, STRIPS)
+            if failure := self.run(self.urn.style(style, sizes), arithmetic, edge=edge, side=side):
+                return failure
+        return None
+
     def _survey(self) -> Failure | None:
         """Take each style in turn. Every other point is at or beside an edge."""
         self.work, random = FULL_SEARCH, self.urn.random
-        edges = [edge for side in self.sides for edge in _edges(side, {})]
-        if self.claim.relation != "=":
-            edges.append((difference(*self.sides), {}))
-        for given in self.claim.givens:
-            if given.condition.op in ("<=", ">="):
-                edges.append((difference(*given.condition.args), dict.fromkeys(given.for_all, ONE)))
-        random.shuffle(edges)
+        random.shuffle(edges := edges_of(self.claim))
         large = {int(c) + more for c in self.urn.constants for more in (0, 1) if 3 < c < 1100}
         for turn in range(400):
             if self.work < 500:
@@ -90,17 +134,3 @@ class Search(Trials):
     def _report(self, failure: Failure) -> Counterexample:
         self.work = SHRINKING
         return shrunk(failure, self).written_out()
-
-
-def _edges(node: Formula, scope: dict) -> Iterator[Edge]:
-    """Parts at whose roots a formula may change its branch or lose its value, in a sum's first term."""
-    if node.op in RELATIONS or node.op == "call" and node.name in ("Max", "Min", "KroneckerDelta"):
-        yield from ((difference(node.args[0], other), scope) for other in node.args[1:])
-    elif node.op in ("/", "**") or node.op == "call" and node.name != "exp":
-        part = node.args[node.op == "/"]
-        if any(part.free()):
-            yield part, scope
-    if node.op in BINDERS:
-        scope = scope | {node.args[1].name: ZERO if node.args[2] == number(0) else ONE}
-    for arg in node.args:
-        yield from _edges(arg, scope)

@@ -5,20 +5,18 @@ from fractions import Fraction
 from lossbook.checker.claim import Claim
 from lossbook.checker.refuter.counterexample import Failure
 from lossbook.checker.refuter.drawing import Draw, Urn
-from lossbook.checker.refuter.evaluation import Cell, Scope
+from lossbook.checker.refuter.edges import Edge
+from lossbook.checker.refuter.evaluation import Cell
 from lossbook.checker.refuter.instances import Instance, Rule, Rules
 from lossbook.checker.refuter.intervals import Arithmetic, CannotTell, OutOfWork, Undefined, is_finite, near
 from lossbook.checker.refuter.point import Move, Point
 from lossbook.formula.tree import OPTIMIZERS, Formula, number
 
-Edge = tuple[Formula, Scope]  # a part at whose roots something may change
-
 
 class Trials:
     def __init__(self, claim: Claim):
         self.claim, self.rules = claim, Rules(claim)
-        formulas = (claim.lhs, claim.rhs, *(given.condition for given in claim.givens))
-        self.urn = Urn(claim, [node for formula in formulas for node in formula.walk()])
+        self.urn = Urn(claim, [node for formula in claim.formulas for node in formula.walk()])
         self.sides = () if {claim.lhs.op, claim.rhs.op} & {*OPTIMIZERS} else (claim.lhs, claim.rhs)
         self.work = 0
         self.has_witness = False  # whether some point has met the givens
@@ -31,6 +29,7 @@ class Trials:
         *,
         givens_only: bool = False,
         edge: Edge | None = None,
+        side: str = "",
         start: Point | None = None,
         change: Move | None = None,
     ) -> Failure | None:
@@ -39,7 +38,7 @@ class Trials:
         if start and change:
             point.values = {cell: near(value) for cell, value in start.values.items()} | change
             point.kept = change
-        wishes, side = [], self.urn.random.choice("==<>") if edge else ""
+        wishes, side = [], side or (self.urn.random.choice("==<>") if edge else "")
         if edge:
             rule = Rule(Formula(side, (edge[0], number(0))), tuple(edge[1]))
             wishes.append(Instance(rule, tuple(edge[1].values())))

@@ -1,5 +1,6 @@
 """Put random steps to the prover alone and to the refuter alone, and have the referee judge each answer."""
 
+from dataclasses import replace
 from random import Random
 from unittest.mock import patch
 
@@ -7,7 +8,8 @@ from lossbook.checker.claim import read_claim
 from lossbook.checker.prover.context import BUDGET
 from lossbook.checker.prover.prove import prove
 from lossbook.checker.refuter import search as searching
-from lossbook.formula.tree import FormulaError
+from lossbook.checker.refuter.rankings import rankings_differ
+from lossbook.formula.tree import OPTIMIZERS, Formula, FormulaError, number, symbol
 
 from .generate import random_step
 from .referee import fault_in, random_points
@@ -17,6 +19,13 @@ POINTS = 6  # for each proof
 # Most of a budget goes on giving up, so a share of it tests far more proofs and refutations in the same time.
 PROVER_WORK = 3000
 REFUTER_WORK = {"FIRST_LOOK": 8000, "WITNESS": 2000, "FULL_SEARCH": 4000, "DESCENT": 1500, "SHRINKING": 2000}
+
+
+def as_stated(claim):
+    """The claim, with no sign presumed for a symbol that a given lets be 0."""
+    stated = {given.condition for given in claim.givens}
+    loose = {key for key in claim.traits if Formula(">=", (symbol(key[1]), number(0))) in stated}
+    return replace(claim, traits=claim.traits | {key: claim.traits[key] - {"positive"} for key in loose})
 
 
 def judge(step, thorough=True):
@@ -33,8 +42,10 @@ def judge(step, thorough=True):
             found = search.keep_looking()
     if proved and found:
         return "proved and refuted", f"proved, yet refuted by {found}"
+    if proved and search.has_witness and claim.lhs.op in OPTIMIZERS and rankings_differ(claim):
+        return "proved and refuted", "proved, yet two settings are ranked differently"
     if proved:
-        judged, point = random_points(claim, POINTS)
+        judged, point = random_points(as_stated(claim), POINTS)
         outcome = "proved" if search.has_witness else "proved, with givens that were never met"
         if point is not None:
             return outcome, f"proved, yet false at {point}"

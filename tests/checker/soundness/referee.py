@@ -159,11 +159,14 @@ class Sample(Judged):
         sides = self.claim.lhs, self.claim.rhs
         names = {parameter.name for parameter in sides[0].args[1:]}
         equations = [given.condition for given in self.claim.givens if given.condition.op == "="]
-        defined = {side.name for equation in equations for side in equation.args if side.op != "apply"}
+        parts = [part for equation in equations for part in equation.walk()]
+        lengths = {part.args[3].name for part in parts if part.op in ("Sum", "Product")}
+        defined = {part.name for part in parts if part.op in ("symbol", "entry")} - lengths
         for key, args in list(self.numbers):
             if key[1] in names:
                 self.numbers[key, args] = self.draw(self.claim.traits[key])
-        self.settle(lambda place: place[0][1] in names | defined)
+        movable = self.random.choice([names | defined, defined - names])
+        self.settle(lambda place: place[0][1] in movable)
         after = self.sides()
         if None in after:
             return True

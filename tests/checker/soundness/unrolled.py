@@ -197,6 +197,13 @@ class Unrolled:
 
     def over_range(self, node, scope):
         body, index, *limits = node.args
+        names = {part.name for part in node.walk()}
+        if self.moves and self.endless and all(at and at[0][1] not in names for at, _ in self.moves):
+            moves, self.moves = self.moves, []  # a constant needs none of the digits that differences do
+            try:
+                return self.over_range(node, scope)
+            finally:
+                self.moves = moves
         low, high = (self.value(limit, scope) for limit in limits)
 
         def term(at):

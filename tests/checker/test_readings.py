@@ -1,0 +1,142 @@
+"""What the writer says comes before any convention, and a step with two meanings gets no verdict."""
+
+import pytest
+from sympy import Eq, Function, IndexedBase, Sum, Symbol, exp
+
+import lossbook as lb
+
+ALTERNATING = "Sum(binomial(n, k)*(-1)^k, (k, 0, n))"
+
+
+@pytest.mark.parametrize(
+    ("given", "status"),
+    [
+        *((given, "proved") for given in ["", "n <= 10", "n != 3", "n > 0", "n >= 2", "n in {1, 2}"]),
+        *(
+            (given, "refuted")
+            for given in ["n >= 0", "0 <= n", "n > -1", "n + 1 > 0", "n in {0, 1}", "n = 0"]
+        ),
+        *((given, "refuted") for given in ["n <= 0", "0 <= j <= n", "n = N - 1", "n = 0 or x > 0"]),
+    ],
+)
+def test_a_size_is_positive_unless_a_given_sets_its_range(given, status):
+    assert lb.check(ALTERNATING, "0", given).status == status
+
+
+@pytest.mark.parametrize(
+    ("given", "status"),
+    [
+        ("", "proved"),
+        ("0 <= h <= N", "proved"),
+        ("N >= 0", "refuted"),
+        ("N < 0", "refuted"),
+        ("N = 1/2", "refuted"),
+    ],
+)
+def test_n_yields_only_to_a_given_about_it_alone(given, status):
+    assert lb.check("N", "1", given, ">=").status == status
+
+
+def test_a_size_keeps_the_sign_that_it_was_declared_with():
+    i, below, count = Symbol("i"), Symbol("n", integer=True, negative=True), Symbol("n", nonnegative=True)
+    assert lb.check(Sum(1, (i, 1, -below)), 42).status == "refuted"
+    assert lb.check(Sum(1, (i, 1, -below)), -below).status == "proved"
+    assert lb.check(Sum(1, (i, 1, count)), 0, relation=">").status == "refuted"
+
+
+def test_a_given_holds_only_for_the_indices_that_were_declared():
+    x, i = IndexedBase("x", real=True), Symbol("i", integer=True, positive=True)
+    assert "for all i > 0" in repr(lb.check(x[1], 0, x[i] > 0, ">").expect("proved"))
+    assert not lb.check(x[0], 0, x[i] > 0, ">")
+
+
+@pytest.mark.parametrize("beta", ["beta", lb.notation.beta])
+def test_beta_is_any_real_number(beta):
+    assert lb.check(abs(lb.parse(str(beta)).expr), beta).status == "refuted"
+
+
+def test_a_float_keeps_an_exact_fraction():
+    with pytest.raises(lb.FormulaError, match="rounded number"):
+        lb.check(1e15 + 0.5, 1e15)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "given"),
+    [
+        ("Derivative(Sum((t[i] - y[i])^2, (i, 1, N)), y)", ""),
+        ("Derivative((t - y(x))^2, y)", ""),
+        ("Derivative(y^2, y[i])", ""),
+        ("Derivative(y(x[i])^2, y[i])", ""),
+        ("Derivative(y[i, k]^2, y[k])", ""),
+        ("log(y[i])", "y > 0"),
+    ],
+)
+def test_a_name_in_two_forms_is_refused(lhs, given):
+    with pytest.raises(lb.FormulaError, match="stands beside"):
+        lb.check(lhs, "0", given)
+
+
+# Each is true if its equations are definitions, and false if they are assumptions.
+DEFINED = [
+    ("Derivative(t*z - mu, z)", "t - mu", "mu = exp(z)"),
+    ("Derivative(mu, z)", "mu*(1 - mu)", "mu = sigmoid(z)"),
+    ("Derivative(r^2 + lam*w^2, w)", "-2*r*x + 2*lam*w", "r = t - w*x"),
+    ("Derivative(t*log(mu), w)", "t*(1 - mu)*x", "z = w*x, mu = sigmoid(z)"),
+    ("Derivative(Sum(r[j]^2, (j, 1, N)), w)", "2*Sum(r[i]*x[i], (i, 1, N))", "r[i] = w*x[i]"),
+    ("Derivative(f(x), w)", "x", "f(x) = w*x"),
+    ("Derivative(f(x), x)", "2*x", "f(x) = x^2"),
+    ("f(2)", "4", "f(x) = x^2"),
+]
+
+
+@pytest.mark.parametrize(("lhs", "rhs", "given"), DEFINED)
+def test_an_equation_that_may_be_a_definition_gets_advice_that_works(lhs, rhs, given):
+    advised = lb.check(lhs, rhs, given).expect("undecided").reason.partition(", write ")[2].rstrip(".")
+    assert advised == given.replace("=", ":=").replace("^", "**")
+    assert lb.check(lhs, rhs, advised).status == "proved"
+    assert lb.Derivation(lhs, advised).step(rhs, "The chain rule.")
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        ("Derivative(t*log(mu), w)", "0", "mu = sigmoid(z), z = w*x"),
+        ("Derivative(t*z - mu, z)", "t", "exp(z) = mu"),
+        ("Derivative(z, mu)", "0", "mu = sigmoid(z)"),
+        ("Derivative(h[2] + w, w)", "1", "h[i + 1] = w*h[i]"),
+        ("Derivative(g(mu) + z[1], z[1])", "1", "mu[k] = exp(z[k])"),
+        ("log(Product(p(x[i]), (i, 1, N)))", "Sum(log(p(x[i])), (i, 1, N))", "p(x) > 0"),
+        ("f(2)", "f(-2)", "f(x) = f(-x)"),
+    ],
+)
+def test_a_verdict_that_depends_on_the_reading_is_withheld(lhs, rhs, given):
+    assert lb.check(lhs, rhs, given).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given", "status"),
+    [
+        ("Derivative(mu + z, z)", "5", "mu = sigmoid(z)", "refuted"),
+        ("Derivative(log(mu), mu)", "1/sigmoid(z)", "mu = sigmoid(z)", "proved"),
+        ("Derivative((w - m)^2, w)", "0", "w = m", "proved"),
+        ("Derivative(f(x)^2, x)", "0", "f(x) = 0", "proved"),
+        ("f(2)", "f(3)", "f(x) > 0", "refuted"),
+    ],
+)
+def test_a_verdict_that_holds_either_way_is_given(lhs, rhs, given, status):
+    assert lb.check(lhs, rhs, given).status == status
+
+
+def test_a_definition_mixes_with_other_givens_and_with_sympy():
+    assert lb.check("diff(log(mu), z)", "1/z", "a > 0, mu := a*Max(z, 0), z > 0")
+    f, z = Function("f"), Symbol("z")
+    assert lb.check(f(2 * z), exp(2 * z), "f(x) := exp(x)")
+    assert lb.check(f(2 * z), exp(2 * z), Eq(f(z), exp(z))).status == "undecided"
+
+
+@pytest.mark.parametrize(
+    "given", ["a := 1, a := 2", "a := b := 1", "a + b := 1", "a :=", ":= 1", "a := a + 1"]
+)
+def test_a_faulty_definition_is_refused(given):
+    with pytest.raises(lb.FormulaError):
+        lb.check("a", "1", given)
