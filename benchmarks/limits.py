@@ -3,7 +3,7 @@
 import time
 
 import lossbook as lb
-from lossbook.formula.tree import FormulaError
+from stepcheck.formula.tree import FormulaError
 
 
 def joined(shape: str, count: int, between: str = " + ") -> str:

@@ -7,13 +7,13 @@ if TYPE_CHECKING:
     from lossbook import datasets as datasets
     from lossbook import notation as notation
     from lossbook import plots as plots
-    from lossbook.checker.check import check
-    from lossbook.checker.verdict import Verdict
-    from lossbook.derivation import Derivation, StepError
-    from lossbook.exercise import Exercise
-    from lossbook.formula.optimizers import argmax, argmin
-    from lossbook.formula.parsing import parse
-    from lossbook.formula.tree import Formula, FormulaError
+    from stepcheck.checking import check
+    from stepcheck.verdict import Verdict
+    from stepcheck.derivation import Derivation, StepError
+    from stepcheck.exercises.exercise import Exercise
+    from stepcheck.formula.optimizers import argmax, argmin
+    from stepcheck.formula.parsing import parse
+    from stepcheck.formula.tree import Formula, FormulaError
     from lossbook.losses import (
         binary_cross_entropy,
         binary_cross_entropy_with_logits,

@@ -3,8 +3,8 @@
 import json
 
 from lossbook import Exercise, FormulaError, check
-from lossbook.display import Block, listing, sentence, strong
-from lossbook.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.display import Block, listing, sentence, strong
+from stepcheck.formula.reading import read_givens, read_term, split_definitions
 
 
 def reply(request: str) -> str:

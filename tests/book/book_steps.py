@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import lossbook as lb
-from lossbook.formula.tree import OPTIMIZERS, Formula
+from stepcheck.formula.tree import OPTIMIZERS, Formula
 
 NOTEBOOKS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))}
 CHAPTERS = [name for name in NOTEBOOKS if name[:2].isdigit()]

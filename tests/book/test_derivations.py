@@ -3,12 +3,12 @@ import json
 import pytest
 
 import lossbook as lb
-from lossbook.checker.check import decide
-from lossbook.checker.claim import read_claim
-from lossbook.checker.refuter.rankings import rankings_differ
-from lossbook.checker.refuter.search import Search
-from lossbook.checker.two_settings import differing_optimizers
-from lossbook.formula.tree import OPTIMIZERS
+from stepcheck.checking import decide
+from stepcheck.claim import read_claim
+from stepcheck.refuter.rankings import rankings_differ
+from stepcheck.refuter.search import Search
+from stepcheck.refuter.two_settings import differing_optimizers
+from stepcheck.formula.tree import OPTIMIZERS
 
 from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, exercises, spoiled, steps
 

@@ -8,8 +8,8 @@ from collections import namedtuple
 
 import pytest
 
-from lossbook.checker.claim import read_claim
-from lossbook.formula.reading import read_givens, read_term
+from stepcheck.claim import read_claim
+from stepcheck.formula.reading import read_givens, read_term
 
 from ..checker.soundness.referee import random_points
 from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, spoiled, steps

@@ -11,7 +11,7 @@ from sympy import Symbol, exp
 from sympy.core.cache import clear_cache
 
 import lossbook as lb
-from lossbook.formula.tree import FormulaError
+from stepcheck.formula.tree import FormulaError
 
 
 def nested(shape, depth, core="x"):

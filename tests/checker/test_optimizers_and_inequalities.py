@@ -27,7 +27,7 @@ from sympy import (
 )
 
 import lossbook as lb
-from lossbook.checker.two_settings import differing_optimizers
+from stepcheck.refuter.two_settings import differing_optimizers
 
 
 def true(name, lhs, rhs, given=(), relation="="):

@@ -6,12 +6,12 @@ from random import Random
 import mpmath
 import pytest
 
-from lossbook.checker.claim import read_claim
-from lossbook.checker.refuter.evaluation import Evaluator
-from lossbook.checker.refuter.intervals import Arithmetic, CannotTell, Undefined
-from lossbook.checker.refuter.search import STRIPS, Search
-from lossbook.formula.definitions import unfold
-from lossbook.formula.reading import read_term
+from stepcheck.claim import read_claim
+from stepcheck.refuter.evaluation import Evaluator
+from stepcheck.refuter.intervals import Arithmetic, CannotTell, Undefined
+from stepcheck.refuter.search import STRIPS, Search
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.reading import read_term
 
 from .soundness.generate import read_step
 from .soundness.referee import fault_in

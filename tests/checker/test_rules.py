@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from lossbook.checker import prover
-from lossbook.checker.claim import read_claim
-from lossbook.checker.prover.context import Context, Ledger
-from lossbook.checker.prover.prove import prove
-from lossbook.checker.prover.rules import RULES
-from lossbook.checker.prover.strategies import _weights
-from lossbook.checker.prover.sums import openings
-from lossbook.checker.prover.translate import Scope, name_of
-from lossbook.formula.reading import read_givens, read_term
+from stepcheck import prover
+from stepcheck.claim import read_claim
+from stepcheck.prover.context import Context, Ledger
+from stepcheck.prover.prove import prove
+from stepcheck.prover.rules import RULES
+from stepcheck.prover.strategies import _weights
+from stepcheck.prover.sums import openings
+from stepcheck.prover.translate import Scope, name_of
+from stepcheck.formula.reading import read_givens, read_term
 
 ALL_RULES = {name: rule for group in RULES.values() for name, rule in group.items()}
 

@@ -3,8 +3,8 @@
 import pytest
 
 import lossbook as lb
-from lossbook.checker import check
-from lossbook.checker.prover.prove import Attempt
+from stepcheck import checking
+from stepcheck.prover.prove import Attempt
 
 from . import test_equalities, test_optimizers_and_inequalities, test_sympy_habits, test_typed_steps
 

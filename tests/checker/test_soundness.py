@@ -12,11 +12,11 @@ import pytest
 import sympy
 
 import lossbook as lb
-from lossbook.checker.claim import read_claim
-from lossbook.checker.prover.context import Context
-from lossbook.checker.prover.prove import prove
-from lossbook.checker.prover.signs import _enclosure
-from lossbook.checker.prover.terms import Log
+from stepcheck.claim import read_claim
+from stepcheck.prover.context import Context
+from stepcheck.prover.prove import prove
+from stepcheck.prover.signs import _enclosure
+from stepcheck.prover.terms import Log
 
 from .soundness.campaign import campaign
 from .soundness.generate import read_step

@@ -5,7 +5,7 @@ import pytest
 import sympy
 
 import lossbook as lb
-from lossbook.checker.refuter.counterexample import Counterexample
+from stepcheck.refuter.counterexample import Counterexample
 
 
 def test_only_a_proved_verdict_is_true():

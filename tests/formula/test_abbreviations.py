@@ -1,7 +1,7 @@
 import pytest
 
 import lossbook as lb
-from lossbook.formula.definitions import definitions_used, unfold
+from stepcheck.formula.definitions import definitions_used, unfold
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 import lossbook as lb
-from lossbook.formula.reading import read
+from stepcheck.formula.reading import read
 
 Y = r"y(\mathbf{x}_{i}; \boldsymbol{\theta})"
 MU = r"\mu(\mathbf{x}_{i}; \boldsymbol{\theta})"

@@ -7,7 +7,7 @@ import re
 import pytest
 
 import lossbook as lb
-from lossbook.formula.latex import pieces
+from stepcheck.formula.latex import pieces
 
 LOOKS = re.compile(r"\\(left|right|bigg?[lr])(?![a-z])|\\[,!]|\{\}")
 TOKEN = re.compile(r"\\(?:mathrm|mathbf|begin|end|text)\{[^{}]*\}|\\[A-Za-z]+|\\\\|[0-9.]+|\S")

@@ -13,11 +13,11 @@ import sympy.physics.units  # SymPy loads it late, and it sympifies its own name
 from sympy.parsing import sympy_parser
 
 import lossbook as lb
-from lossbook.formula.definitions import unfold
-from lossbook.formula.latex import pieces
-from lossbook.formula.limits import MAX_DEPTH
-from lossbook.formula.reading import read, read_givens
-from lossbook.formula.vocabulary import SPELLINGS
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.latex import pieces
+from stepcheck.formula.limits import MAX_DEPTH
+from stepcheck.formula.reading import read, read_givens
+from stepcheck.formula.functions import SPELLINGS
 
 SEEDS = [
     "-Sum(t_i*ln(μ[i]) + (1 - t_i)*log(1 - m), (i, 1, N))",

@@ -12,9 +12,9 @@ import sympy
 from scipy import special, stats
 
 import lossbook as lb
-from lossbook.formula.reading import read
-from lossbook.formula.tree import OutOfReach
-from lossbook.formula.vocabulary import DEFINITIONS
+from stepcheck.formula.reading import read
+from stepcheck.formula.tree import OutOfReach
+from stepcheck.formula.functions import DEFINITIONS
 from lossbook.notation import N, beta, i, mu, t, theta, x, y
 
 u, v = sympy.symbols("u v", real=True)

@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from lossbook import Exercise
-from lossbook.formula.limits import MAX_DEPTH
+from stepcheck.formula.limits import MAX_DEPTH
 
 CHAPTER = "chapters/05-regression.html"
 STEPS = "chapters/check-a-step.html"

@@ -4,12 +4,12 @@ from dataclasses import replace
 from random import Random
 from unittest.mock import patch
 
-from lossbook.checker.claim import read_claim
-from lossbook.checker.prover.context import BUDGET
-from lossbook.checker.prover.prove import prove
-from lossbook.checker.refuter import search as searching
-from lossbook.checker.refuter.rankings import rankings_differ
-from lossbook.formula.tree import OPTIMIZERS, Formula, FormulaError, number, symbol
+from stepcheck.claim import read_claim
+from stepcheck.prover.context import BUDGET
+from stepcheck.prover.prove import prove
+from stepcheck.refuter import search as searching
+from stepcheck.refuter.rankings import rankings_differ
+from stepcheck.formula.tree import OPTIMIZERS, Formula, FormulaError, number, symbol
 
 from .generate import random_step
 from .referee import fault_in, random_points

@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lossbook.formula.definitions import unfold
-from lossbook.formula.reading import read_givens, read_term
-from lossbook.formula.tree import BINDERS, CONDITIONS, OPTIMIZERS, RELATIONS, UNKNOWNS, Formula, number
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.reading import read_givens, read_term
+from stepcheck.formula.tree import BINDERS, CONDITIONS, OPTIMIZERS, RELATIONS, UNKNOWNS, Formula, number
 
 HERE = Path(__file__).parent
 words = str.split

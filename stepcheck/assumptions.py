@@ -1,0 +1,138 @@
+"""Every assumption of a step, in words."""
+
+from collections.abc import Sequence
+
+from stepcheck.claim import Claim
+from stepcheck.dependence import held_fixed
+from stepcheck.display import Block, Span, joined, maths, sentence
+from stepcheck.formula.definitions import definitions_used, unfold
+from stepcheck.formula.latex import to_latex
+from stepcheck.formula.lettering import vectors
+from stepcheck.formula.tree import Formula, Key, number, symbol
+
+_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+
+
+def _unknowns(formulas: Sequence[Formula]) -> dict[Key, Formula]:
+    """The first use of each unknown, in written order."""
+    first: dict[Key, Formula] = {}
+    for formula in formulas:
+        for use in unfold(formula).free():
+            first.setdefault(use.key, use)
+    return first
+
+
+def preamble(claims: Sequence[Claim], lines: Sequence[Formula], shown: Sequence[Formula]) -> Block:
+    """The assumptions of the claims about `lines`, after the definitions that the `shown` lines use."""
+    used = definitions_used(*shown, *(given.written for given in claims[0].givens))
+    equations = [maths(rf"\displaystyle {definition.latex}", str(definition)) for definition in used]
+    defined = sentence("Define ", joined(equations), ".") if used else Span()
+    return Block("given", [defined, _assumptions(claims, lines)])
+
+
+def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
+    """Say what any of the claims assumes, and what is left arbitrary. The claims share their givens."""
+    readings = list(zip(*(claim.givens for claim in claims), strict=True))
+    written = [reading[0].written for reading in readings]
+    for_all = [sorted({name for given in reading for name in given.for_all}) for reading in readings]
+    quantified = {symbol(name).key for names in for_all for name in names} - _unknowns(lines).keys()
+
+    # These are plainly real, and already named.
+    bounded = {side.key for condition in written for side in condition.args}
+
+    integers: dict[str, list[Formula]] = {}
+    facts: list[Span] = []
+    real: list[Formula] = []
+    for key, use in _unknowns([*lines, *written]).items():
+        traits = {trait for claim in claims for trait in claim.traits.get(key, ())}
+        sign = next((sign for sign in _SIGNS if sign in traits), "")
+        if {"nonzero", sign} <= traits and sign in ("nonnegative", "nonpositive"):
+            sign = "positive" if sign == "nonnegative" else "negative"
+        if key in quantified:
+            continue
+        if "integer" in traits:
+            integers.setdefault(f"{sign} integer".strip(), []).append(use)
+        elif sign:
+            everywhere = {"entry": " in every entry", "apply": " everywhere"}.get(use.op, "")
+            facts.append(sentence(Formula(_SIGNS[sign], (use, number(0))), everywhere))
+        elif use.op == "apply" or key not in bounded:
+            others = (each for line in lines for each in unfold(line).free() if each.key == key)
+            numbered = all(place.op == "number" for place in use.args)
+            real += dict.fromkeys([use, *others]) if use.op == "entry" and numbered else [use]
+
+    kinds = [
+        sentence(
+            joined(uses), f" are {kind}s" if uses[1:] else f" is {'an' if kind == 'integer' else 'a'} {kind}"
+        )
+        for kind, uses in integers.items()
+    ]
+    ranges = [[_ranging(name, claims) for name in names] for names in for_all]
+    facts = [*kinds, *facts, *_givens(written, ranges)]
+    said = (
+        [sentence("Assume that ", joined(facts, ", ", ", and " if facts[2:] else " and "), ".")]
+        if facts
+        else []
+    )
+    if real:
+        said.append(_arbitrary(real, [unfold(line) for line in lines]))
+    if fixed := list(dict.fromkeys(held_fixed(lines, written))):
+        said.append(
+            sentence("The derivative holds ", joined(fixed), " fixed, and the equations apply after it.")
+        )
+    return joined(said, " ", " ") if said else Span()
+
+
+def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:
+    bold, arrays = vectors(*lines), {use.name for use in uses if use.op == "entry"}
+    varied = {
+        part.name for line in lines for node in line.walk() if node.op == "Derivative" for part in node.walk()
+    }
+    kinds: dict[str, dict[Span, None]] = {
+        "real value": {},
+        "vector": {},
+        "real function": {},
+        "smooth function": {},
+    }
+    for use in uses:
+        if use.op == "apply":
+            kind, shown = "smooth function" if use.name in varied else "real function", symbol(use.name)
+        elif use.name == "theta" and use.name in bold:
+            kind, shown = "vector", symbol(use.name)
+        else:
+            kind, shown = "vector" if use.name in bold else "real value", use
+        if shown != use or use.op == "entry" or use.name not in arrays:
+            kinds[kind][maths(to_latex(shown, bold), str(shown))] = None
+    phrases = [
+        sentence(joined(names), f" be any {kind}", "s" * (len(names) > 1))
+        for kind, names in kinds.items()
+        if names
+    ]
+    return sentence("Let ", joined(phrases, last=", and "), ".")
+
+
+def _ranging(name: str, claims: Sequence[Claim]) -> Formula:
+    """The i of "for all i", or i > 0 if that is how it was declared."""
+    traits = {trait for claim in claims for trait in claim.traits.get(symbol(name).key, ())}
+    sign = next((_SIGNS[trait] for trait in _SIGNS if trait in traits), "")
+    return Formula(sign, (symbol(name), number(0))) if sign else symbol(name)
+
+
+def _givens(written: list[Formula], for_all: list[list[Formula]]) -> list[Span]:
+    # The checker reads 0 < mu < 1 as two conditions. A reader expects one.
+    chains: list[tuple[list[Formula], list[Formula]]] = []
+    for condition, names in zip(written, for_all, strict=True):
+        if chains and chains[-1][1] == names and _continues(chains[-1][0][-1], condition):
+            chains[-1][0].append(condition)
+        else:
+            chains.append(([condition], names))
+    return [
+        sentence(
+            Formula("and", tuple(chain)) if chain[1:] else chain[0],
+            sentence(" for all ", joined(names, last=", ")) if names else "",
+        )
+        for chain, names in chains
+    ]
+
+
+def _continues(left: Formula, right: Formula) -> bool:
+    return {left.op, right.op} <= {"<", "<="} and left.args[1] == right.args[0]

@@ -1,0 +1,170 @@
+"""A chain of steps, each proved as it is added, and printed from what was proved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from stepcheck.assumptions import preamble
+from stepcheck.checking import decide, read_relation
+from stepcheck.claim import read_claim
+from stepcheck.verdict import StepError, Verdict
+from stepcheck.dependence import check_constants
+from stepcheck.display import Block, Shown, Span, equation, joined, marked, maths, prose, sentence, side
+from stepcheck.formula.definitions import const_parts, unfold
+from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.tree import UNKNOWNS, Formula, FormulaError
+
+__all__ = ["Derivation", "Step", "StepError"]
+
+_PROVED = marked("mark", sentence("✓"), ' role="img" aria-label="Proved" title="Proved"')
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line, how the line above relates to it, the author's reason, and the checker's verdict."""
+
+    line: Formula
+    relation: str
+    reason: str
+    verdict: Verdict
+
+
+class Derivation(Shown):
+    """A first line, and the steps that have been proved from it.
+
+    Args:
+        first: The first line, as text or SymPy.
+        given: Conditions that hold throughout.
+        let: Abbreviations, which are written out on the page.
+        define: Names that stay on the page, above their definitions.
+        name: A new name for the first line, such as "J(theta)".
+        reason: Words to set beside the first line.
+        label: An anchor, so that a link can point here.
+        parameters: The names that a const(...) may not hold.
+
+    Attributes:
+        lines: Every line, as written. `derivation[n]` is line n as a SymPy expression.
+        steps: Every line but the first, with its reason and verdict.
+
+    Example:
+        >>> from lossbook import Derivation
+        >>> Derivation("log(a*b)", given=["a > 0", "b > 0"]).step("log(a) + log(b)", "The log splits.")[-1]
+        log(a) + log(b)
+    """
+
+    def __init__(
+        self,
+        first: Any,
+        given: Any = (),
+        *,
+        let: Mapping[str, Any] | None = None,
+        define: Mapping[str, Any] | None = None,
+        name: Any = None,
+        reason: str = "",
+        label: str = "",
+        parameters: str | Sequence[Any] = "theta",
+    ) -> None:
+        if not re.fullmatch(r"[\w-]*", label):
+            raise ValueError(f"A label holds letters, digits and hyphens only, not {label!r}.")
+        self.let, (given, self.define) = dict(let or {}), split_definitions(given, define)
+        self.reason, self.label = reason, label
+        self.givens = tuple(read_givens(given, self.let, self.define))
+        if isinstance(parameters, str):
+            parameters = parameters.replace(",", " ").split()
+        names = parameters if isinstance(parameters, Sequence) else [parameters]
+        self.parameters = tuple(read_term(str(parameter)).name for parameter in names)
+        self.name = None if name is None else read_term(name)
+        if self.name and self.name.op not in UNKNOWNS:
+            raise FormulaError(f"A name is a new symbol or function, such as J(theta), not {self.name}.")
+        self.steps: tuple[Step, ...] = ()
+        self.lines: tuple[Formula, ...] = (self._read(first),)
+
+    def __getitem__(self, place: int) -> Any:
+        return self.lines[place].expr
+
+    @property
+    def relation(self) -> str:
+        """How the first line relates to the last."""
+        return _chained([step.relation for step in self.steps])
+
+    def step(self, line: Any, reason: str, relation: str = "=") -> Derivation:
+        """Return this derivation with one more line, or raise `StepError` if the step is not proved.
+
+        The derivation itself does not change, so a cell can be run twice. The reason is shown, not checked.
+        """
+        if not isinstance(reason, str) or not reason.strip() or reason in ("<", "<=", "=", ">=", ">"):
+            raise ValueError('A step needs its reason in words, as in step(line, "Why.", relation="<=").')
+        relation, line = read_relation(relation), self._read(line)
+        _chained([self.relation, relation])
+        verdict = self._decide(line, relation)
+        if not verdict:
+            finding = "is false" if verdict.status == "refuted" else "could not be proved"
+            explanation = verdict.explanation("the line above", "this line").text
+            message = f"Step {len(self.lines)} {finding}. {explanation}"
+            assumed = preamble([verdict.claim], [self.lines[-1], line], ()).text if verdict.claim else ""
+            raise StepError(f"{message}\n  {self.lines[-1]}\n{relation} {line}\n{assumed}".rstrip(), verdict)
+        longer = copy(self)
+        longer.lines = (*self.lines, line)
+        longer.steps = (*self.steps, Step(line, relation, reason, verdict))
+        return longer
+
+    def slip(self, line: Any, relation: str = "=") -> Verdict:
+        """Return the refutation of a wrong next line, or raise `StepError` if there is none."""
+        return self._decide(self._read(line), read_relation(relation)).expect("refuted")
+
+    def _decide(self, line: Formula, relation: str) -> Verdict:
+        return decide(self.lines[-1], line, self.givens, relation, earlier=self.lines[:-1])
+
+    def _read(self, text: Any) -> Formula:
+        line = read_term(text, self.let, self.define)
+        check_constants(line, self.givens, self.parameters)
+        parts = [*line.walk(), *(node for part in (line, *self.givens) for node in unfold(part).walk())]
+        if self.name and any(part.name == self.name.name for part in parts):
+            raise FormulaError(f"{self.name.name} names this derivation, so no line or given may use it too.")
+        return line
+
+    def preamble(self, shown: Sequence[Formula] = ()) -> Block:
+        """Every assumption that the steps rest on, and the definitions for the lines that are shown."""
+        claims = [step.verdict.claim for step in self.steps if step.verdict.claim]
+        claims = claims or [read_claim(self.lines[0], self.lines[0], self.givens, "=")]
+        return preamble(claims, self.lines, shown or self.lines)
+
+    def layout(self) -> Block:
+        first = self.lines[0]
+        reasons = [sentence(_PROVED, " ", prose(step.reason)) for step in self.steps]
+        if len(self.steps) == 1 and not (self.name or self.reason):
+            rows = [row(equation(first, self.relation, self.lines[1]), reasons[0], _where(self.lines))]
+        else:
+            opening = equation(self.name, "=", first) if self.name else Block("line", [side(first)])
+            rows = [row(opening, prose(self.reason or ("Definition." if self.name else "")), _where([first]))]
+            for above, step, reason in zip(self.lines, self.steps, reasons, strict=False):
+                where = _where([step.line]) if const_parts(step.line) != const_parts(above) else Span()
+                rows.append(row(Block("line", [side(step.line, step.relation)]), reason, where))
+        return Block("derivation", [self.preamble(), *rows], attributes={"id": self.label})
+
+
+def row(line: Block, reason: Span, where: Span) -> Block:
+    return Block("step", [line, Block("reason", [reason]), Block("where", [where])])
+
+
+def _where(lines: Sequence[Formula]) -> Span:
+    parts = [part for line in lines for part in const_parts(line)]
+    if len(set(parts)) > 1:
+        return sentence("where const stands in turn for ", joined(parts))
+    if not parts:
+        return Span()
+    return sentence("where ", maths(rf"\text{{const}} = {parts[0].latex}", f"const = {parts[0]}"))
+
+
+def _chained(relations: Sequence[str]) -> str:
+    for allowed in (["="], ["=", "<="], ["=", ">="], ["=", "<=", "<"], ["=", ">=", ">"]):
+        if set(relations) <= set(allowed):
+            return allowed[-1]
+    raise ValueError(
+        f"A chain of inequalities must run one way, but {relations[-1]} follows {relations[0]}. "
+        "Start a new derivation here."
+    )

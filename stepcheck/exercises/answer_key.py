@@ -1,0 +1,252 @@
+"""Judge a reader's formula. An answer key is plain data, so the same one works in a browser."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from stepcheck.exercises.answer_form import Form, repeats
+from stepcheck.exercises.answer_typing import as_on_paper
+from stepcheck.checking import decide
+from stepcheck.claim import read_claim
+from stepcheck.verdict import Verdict
+from stepcheck.derivation import Derivation
+from stepcheck.display import Block, Part, Shown, Span, code, joined, listing, sentence, side, strong
+from stepcheck.formula.definitions import as_shown, definitions_used
+from stepcheck.formula.reading import read, read_givens, read_term
+from stepcheck.formula.tree import BINDERS, OPTIMIZERS, UNKNOWNS, Formula, FormulaError
+
+_HEADINGS = {
+    "correct": "Correct.",
+    "wrong": "Not right.",
+    "unfinished": "Not finished.",
+    "undecided": "Undecided.",
+    "unreadable": "That could not be read.",
+}
+_HOW_TO_TYPE = {
+    "Abs": "Abs(u)",
+    "Max": "Max(u, v)",
+    "Min": "Min(u, v)",
+    "KroneckerDelta": "KroneckerDelta(j, k)",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Feedback(Shown):
+    """The reply to an answer. It counts as true only if the answer is correct.
+
+    Attributes:
+        status: "correct", "wrong", "unfinished" (not yet in the form asked for), "undecided" or "unreadable".
+        answer: The answer as it was read.
+        verdict: What the checker found, if the answer got that far.
+    """
+
+    status: str
+    advice: Span
+    answer: Formula | None = None
+    verdict: Verdict | None = None
+
+    def __bool__(self) -> bool:
+        return self.status == "correct"
+
+    @property
+    def latex(self) -> str:
+        """The answer as it was read, or "" if it could not be."""
+        return self.answer.latex if self.answer else ""
+
+    @property
+    def message(self) -> str:
+        """The reply as plain text."""
+        return f"{_HEADINGS[self.status]} {self.advice.text}"
+
+    def layout(self) -> Block:
+        heading = strong(_HEADINGS[self.status])
+        content: list[Block | Span] = [heading, self.advice]
+        if self.answer:
+            content = [Block("line", [side(self.answer)]), sentence(heading, " ", self.advice)]
+        state = {"correct": "proved", "wrong": "refuted"}.get(self.status, "undecided")
+        return Block("verdict", content, state=state)
+
+
+class AnswerKey:
+    """The proved lines from a question to its model answer, and the form that an answer must have."""
+
+    def __init__(self, spec: Mapping[str, Any]) -> None:
+        self.spec = spec
+        self.let, self.define = spec["let"], spec["define"]
+        self.traits = {(op, name, count): frozenset(traits) for op, name, count, traits in spec["traits"]}
+        self.lines = [self._declared(read_term(line, None, self.define)) for line in spec["lines"]]
+        self.givens = [self._declared(given) for given in read_givens(spec["given"], None, self.define)]
+        self.spellings = self._spellings()
+        uses = [as_shown(read_term(use, self.let, self.define)) for use in spec["uses"]]
+        rules = uses, spec["without"], spec["outside"], spec["shown"]
+        self.form = Form.between(self.lines[0], self.lines[-1], *rules)
+
+    @staticmethod
+    def of(
+        answer: Derivation, uses: Sequence[str], without: Sequence[str], outside: Sequence[str], show: bool
+    ) -> AnswerKey:
+        if not answer.steps or answer.relation != "=":
+            raise ValueError("An answer is a chain of equalities. Give any other derivation as solution=.")
+        formulas = [*answer.lines, *answer.givens]
+        define = {str(head): str(body) for head, body in (d.args for d in definitions_used(*formulas))}
+        names = {head.partition("[")[0].partition("(")[0] for head in define}
+        define |= {
+            head: str(body) for head, body in answer.define.items() if read_term(head).name not in names
+        }
+        declared = {use.key: use.traits for line in formulas for use in line.free() if use.traits is not None}
+        return AnswerKey(
+            {
+                "lines": [str(line) for line in answer.lines],
+                "given": [str(given) for given in answer.givens],
+                "let": {head: str(body) for head, body in answer.let.items()},
+                "define": define,
+                "traits": [[*key, sorted(traits)] for key, traits in declared.items()],
+                "uses": [str(use) for use in uses],
+                "without": list(without),
+                "outside": list(outside),
+                "shown": show,
+            }
+        )
+
+    def check(self, typed: Any) -> Feedback:
+        feedback = self._check(typed)
+        if feedback.status == "unreadable" and isinstance(typed, str):
+            names = [*(as_shown(line) for line in self.lines), *self.form.uses]
+            symbols = {use.name for each in names for use in each.free() if use.op != "apply"}
+            with suppress(FormulaError):
+                second = self._check(as_on_paper(typed, {*symbols, *self.spellings, "pi"}))
+                return feedback if second.status == "unreadable" else second
+        return feedback
+
+    def _check(self, typed: Any) -> Feedback:
+        try:
+            written = read(typed, self.spellings | self.let, self.define)
+            if written.op == "=" and as_shown(written.args[0]).op in UNKNOWNS:  # as in J = ...
+                written = written.args[1]
+            answer = self._declared(read_term(written))
+            model = self.lines[-1]
+            if model.op in OPTIMIZERS and answer.op not in OPTIMIZERS:
+                answer = read_term(model.with_args(answer, *model.args[1:]))
+            return self._judge(answer)
+        except FormulaError as error:
+            return Feedback("unreadable", listing(str(error), "text"))
+
+    def _spellings(self) -> dict[str, str]:
+        """What a reader may type for a sign on the page, unless the name has another use."""
+        taken = {node.name for formula in [*self.lines, *self.givens] for node in formula.walk()}
+        usual = {"e": "E", "lamda": "lambda", "lam": "lambda", "eps": "epsilon", "sigma(u)": "sigmoid(u)"}
+        return {
+            head: sign for head, sign in usual.items() if head.partition("(")[0] not in {*taken, *self.define}
+        }
+
+    def _judge(self, answer: Formula) -> Feedback:
+        question, model = self.lines[0], self.lines[-1]
+        own = {use.key for formula in [*self.lines, *self.givens] for use in formula.free()}
+        if stray := next((use for use in answer.free() if use.key not in own and self.form.stray(use)), None):
+            advice = sentence(code(str(stray)), " is not one of this exercise's symbols. ", self.typing())
+            return Feedback("unreadable", advice, answer)
+        indices = {node.args[1].key for node in model.walk() if node.op in BINDERS} - own
+        if loose := next((use for use in answer.free() if use.key in indices), None):
+            return Feedback("wrong", sentence("The index ", loose, " stands outside any sum."), answer)
+        if (estimate := _as_number(answer, model)) is not None:
+            return estimate
+        for line in (model, question):
+            verdict = decide(line, answer, self.givens, "=", earlier=self.lines)
+            if verdict.status != "undecided":
+                break
+
+        def reply(status: str, *advice: Part) -> Feedback:
+            return Feedback(status, sentence(*advice), answer, verdict)
+
+        if found := verdict.counterexample:
+            # The worked solution's own symbols would mean nothing to the reader, or give the answer away.
+            seen = {use.name for each in (model, answer) for use in each.free()}
+            values = {name: value for name, value in found.values.items() if name.name in {*seen, ""}}
+            told = replace(verdict, counterexample=replace(found, values=values))
+            return reply("wrong", told.explanation("the right answer", "yours", needs=False))
+        fault = self.form.fault(answer)
+        if not verdict and model.op in OPTIMIZERS:
+            return reply(
+                "undecided", "It could not be shown to be best at the same parameters. Check each term."
+            )
+        if not verdict:
+            return reply("undecided", "It was neither proved nor refuted. ", fault or "Try a simpler form.")
+        known = read_claim(question, model, self.givens, "=", self.lines).traits
+        # Using x as a subscript or a size would add the assumption that x is a whole number.
+        if verdict.claim and any(
+            verdict.claim.traits.get(key, traits) != traits for key, traits in known.items()
+        ):
+            return reply("undecided", "It uses as an index or a size a symbol that need not be one.")
+        if fault:
+            return reply("unfinished", "It is true, but not yet in the form asked for. ", fault)
+        if self.spec["shown"] and repeats(answer, question) and not repeats(model, question):
+            return reply("unfinished", "It is true, but it only repeats the question.")
+        return reply("correct", "Your answer is proved.")
+
+    def _declared(self, formula: Formula) -> Formula:
+        """Give each unknown the exercise's assumptions, whatever a reader's own SymPy symbols declare."""
+        traits = self.traits.get(formula.key) if formula.op in UNKNOWNS else None
+        return replace(formula, args=tuple(map(self._declared, formula.args)), traits=traits)
+
+    def typing(self) -> Span:
+        """Which symbols an answer may use, and how to type them."""
+        model = as_shown(self.lines[-1])
+        short = {as_shown(read_term(head, self.let, self.define)): head for head in self.let}
+        symbols = [
+            code(str(use))
+            if use.latex == str(use)
+            else sentence(code(short.get(use, str(use))), " for ", use)
+            for use in sorted(self.form.uses, key=lambda use: use.latex != str(use))
+        ]
+        shapes = [
+            f"{node.op}(..., ({', '.join(map(str, node.args[1:]))}))"
+            if node.op in BINDERS
+            else _HOW_TO_TYPE[node.name]
+            for node in model.walk()
+            if node.op in BINDERS or node.name in _HOW_TO_TYPE
+        ]
+        product = "2*a*b" if "log" in self.form.without else "2*a*log(b)"
+        return sentence(
+            "Give the objective alone. " if model.op in OPTIMIZERS else "",
+            sentence("Use ", joined(symbols), ".")
+            if symbols
+            else "Give a number, exactly or to three figures.",
+            " Type as in ",
+            joined(map(code, dict.fromkeys([product, "a^2", *shapes]))),
+            ".",
+        )
+
+
+def _as_number(answer: Formula, model: Formula) -> Feedback | None:
+    """The reply to a number that is near the right one, or far from it. It keeps the right one back."""
+    if model.op in OPTIMIZERS or any(model.free()) or any(answer.free()):
+        return None
+    is_arithmetic = all(node.op not in (*BINDERS, "Derivative") for node in answer.walk())
+    if not (is_arithmetic and decide(answer, answer, (), "=")):  # It equals itself only if it is defined.
+        return None
+    typed, right = (Decimal(str(each.expr.doit().evalf(40, chop=1e-300))) for each in (answer, model))
+    miss, literals = abs(typed - right), [node.name for node in answer.walk() if node.op == "number"]
+    if miss <= abs(right) * Decimal("1e-30"):
+        return None  # It may be exact, and that needs a proof.
+    alone = (answer.args[0] if answer.op == "neg" else answer).op == "number"
+    _, digits, place = Decimal(literals[0] if alone else 0).as_tuple()
+    rounds = alone and miss <= Decimal(f"0.5e{place}")
+    near = (
+        right
+        and any("." in literal for literal in literals)
+        and miss < Decimal(f"0.5e{right.adjusted() - 2}")
+    )
+    if near or (rounds and len(digits) >= 3):
+        return Feedback("correct", sentence("It is ", model, ", rounded."), answer)
+    if rounds and miss < abs(right) / 10:
+        return Feedback("unfinished", sentence("That is close. Give at least three figures."), answer)
+    size = f"too {'large' if typed > right else 'small'}."
+    return Feedback(
+        "wrong",
+        sentence(f"That is {size}" if alone else f"That is about {typed:.4g}, which is {size}"),
+        answer,
+    )

@@ -1,0 +1,182 @@
+"""Exercises that tell a reader when an answer is right."""
+
+from __future__ import annotations
+
+import inspect
+import io
+import json
+import re
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
+from functools import cached_property
+from typing import Any
+
+from stepcheck.exercises.answer_key import AnswerKey, Feedback
+from stepcheck.assumptions import preamble
+from stepcheck.checking import decide, read_relation
+from stepcheck.verdict import StepError, Verdict
+from stepcheck.derivation import Derivation, row
+from stepcheck.display import Block, Shown, Span, listing, prose, sentence, side, strong
+from stepcheck.formula.reading import read_givens, read_term, split_definitions
+
+SolutionPart = str | Shown | Callable[[], None]
+
+
+class Exercise(Shown):
+    """A numbered question with a folded solution.
+
+    Args:
+        number: Such as "5.1".
+        question: Words, with ``$maths$``, and code in backticks. A blank line starts a paragraph.
+        answer: A derivation from the question's formula to the model answer. With it, `check` judges
+            a reader's formula, and it opens the solution.
+        solution: Words, a derivation, a verdict, or a function whose code and printed output are shown.
+            Or a list of these.
+        show: Whether to show the answer's first line as part of the question.
+        uses: The symbols that an answer may use. By default, those of the model answer.
+        without: What must be gone: a symbol or function ("exp"), or one thing of another ("log of product").
+            A sum sign, product sign, integral or derivative must be gone if the model answer has none.
+        outside: The symbols that must stand outside every sum.
+
+    Example:
+        >>> from lossbook import Derivation, Exercise
+        >>> slope = Derivation("Derivative((t - y)^2, y)").step("-2*(t - y)", "The chain rule.")
+        >>> exercise = Exercise("1.1", "Differentiate.", answer=slope)
+        >>> [exercise.check(text).status for text in ("2*y - 2*t", "2*(t - y)", "diff((t - y)^2, y)")]
+        ['correct', 'wrong', 'unfinished']
+    """
+
+    def __init__(
+        self,
+        number: str,
+        question: str,
+        *,
+        answer: Derivation | None = None,
+        solution: SolutionPart | Sequence[SolutionPart] = (),
+        show: bool = True,
+        uses: str | Sequence[Any] = (),
+        without: str | Sequence[str] = (),
+        outside: str | Sequence[str] = (),
+    ) -> None:
+        if not isinstance(number, str):
+            raise TypeError(f'Give the number as text, "{number}", since 5.10 and 5.1 are the same float.')
+        self.number, self.question, self.answer, self.show = number, question, answer, show
+        self.solution = [answer, *_listed(solution)] if answer else _listed(solution)
+        rules = _listed(uses), _listed(without), _listed(outside)
+        self.key = AnswerKey.of(answer, *rules, show) if answer else None
+        self.exhibit: list[Block] = []
+        if answer and self.key and not (feedback := self.key.check(answer.lines[-1])):
+            raise ValueError(f"The model answer of exercise {number} does not pass. {feedback.message}")
+        if not answer and (uses or without or outside):
+            raise ValueError("uses, without and outside are rules for a formula. Give answer= as well.")
+
+    @classmethod
+    def wrong_step(
+        cls,
+        number: str,
+        question: str,
+        lines: Sequence[Any],
+        given: Any = (),
+        *,
+        let: Mapping[str, Any] | None = None,
+        define: Mapping[str, Any] | None = None,
+        solution: SolutionPart | Sequence[SolutionPart] = (),
+    ) -> Exercise:
+        """Ask which step of a chain is wrong. Exactly one must be refuted, and the rest proved.
+
+        `lines` holds the first line, then for each step (line, reason) or (line, reason, relation).
+        """
+        (first, *steps), (given, define) = lines, split_definitions(given, define)
+        chain, givens = [read_term(first, let, define)], read_givens(given, let, define)
+        rows = [row(Block("line", [side(chain[0])]), Span(), Span())]
+        verdicts: list[Verdict] = []
+        for place, step in enumerate(steps, 1):
+            text, reason, relation = (*step, "=")[:3] if isinstance(step, tuple | list) else (step, "", "=")
+            line, relation = read_term(text, let, define), read_relation(relation)
+            verdicts.append(decide(chain[-1], line, givens, relation, earlier=chain[:-1]))
+            label = sentence(strong(f"Step {place}."), " " * bool(reason), prose(reason))
+            rows.append(row(Block("line", [side(line, relation)]), label, Span()))
+            chain.append(line)
+        wrong = next((verdict for verdict in verdicts if verdict.status == "refuted"), None)
+        for place, verdict in enumerate(verdicts, 1):
+            if not verdict and verdict is not wrong:
+                raise StepError(
+                    f"Step {place} is {verdict.status}, but all but one must be proved.\n{verdict}", verdict
+                )
+        if wrong is None:
+            raise ValueError(f"Exercise {number} has no wrong step: each one is proved.")
+        finding = f"Step {verdicts.index(wrong) + 1} is wrong, and the others are proved."
+        exercise = cls(number, question, solution=[finding, wrong, *_listed(solution)])
+        warning = Block("given", [sentence(strong("Not proved:"), " one of these steps is false.")])
+        assumed = preamble([verdict.claim for verdict in verdicts if verdict.claim], chain, chain)
+        exercise.exhibit = [Block("derivation", [warning, assumed, *rows], state="unproved")]
+        return exercise
+
+    @property
+    def spec(self) -> dict[str, Any] | None:
+        """All that `check` needs, as data fit for JSON. None if the answer is no formula."""
+        return {"number": self.number, **self.key.spec} if self.key else None
+
+    @classmethod
+    def from_spec(cls, spec: Mapping[str, Any] | str) -> Exercise:
+        """Rebuild an exercise from its `spec`, or from that as JSON, to check answers. It has no text."""
+        data = json.loads(spec) if isinstance(spec, str) else spec
+        exercise = cls(data["number"], "")
+        exercise.key = AnswerKey(data)
+        return exercise
+
+    def check(self, answer: Any) -> Feedback:
+        """Judge a formula, given as text or SymPy, for truth and for form."""
+        if not self.key:
+            raise TypeError(
+                f"Exercise {self.number} has no formula for an answer. Compare with its solution."
+            )
+        return self.key.check(answer)
+
+    def layout(self) -> Block:
+        first, *others = _paragraphs(self.question)
+        content: list[Block | Span] = [
+            sentence(strong(f"Exercise {self.number}."), " ", first),
+            *others,
+            *self.exhibit,
+        ]
+        if self.answer and self.key:
+            question = self.answer.lines[0]
+            if self.show:
+                content += [
+                    Block("line", [side(question)]),
+                    self.answer.preamble([question, self.answer.lines[-1]]),
+                ]
+            content.append(
+                Block("typing", [sentence(self.key.typing(), self.key.form.wanted() if self.show else "")])
+            )
+        content.append(Block("solution", self._worked, summary="Solution"))
+        spec = json.dumps(self.spec, separators=(",", ":")) if self.key else ""
+        anchor = "exercise-" + re.sub(r"\W", "-", self.number)
+        return Block("exercise", content, attributes={"id": anchor, "data-spec": spec})
+
+    @cached_property
+    def _worked(self) -> list[Block | Span]:
+        worked: list[Block | Span] = []
+        for part in self.solution:
+            if isinstance(part, Shown):
+                worked.append(part.layout())
+            else:
+                worked += _paragraphs(part) if isinstance(part, str) else _code_and_output(part)
+        return worked
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _paragraphs(text: str) -> list[Span]:
+    return [prose(paragraph) for paragraph in re.split(r"\n\s*\n", text.strip())]
+
+
+def _code_and_output(function: Callable[[], None]) -> list[Span]:
+    body = textwrap.dedent(inspect.getsource(function).partition("\n")[2]).strip()
+    with redirect_stdout(io.StringIO()) as printed:
+        function()
+    return [listing(body, "python"), listing(printed.getvalue().rstrip(), "text")]

@@ -1,0 +1,386 @@
+"""Showing that a term has a sign: each strategy trades the goal for goals that imply it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+from sympy import Add, Expr, Mul, S, Symbol
+
+from stepcheck.prover.algebra import factors, fraction, polynomials, ratio, remainder
+from stepcheck.prover.context import Context, Fact
+from stepcheck.prover.signs import same_sign, times, to_the
+from stepcheck.prover.sums import LONGEST_UNROLLED, count, openings, solution
+from stepcheck.prover.terms import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Binder,
+    Cases,
+    Delta,
+    Exp,
+    Index,
+    Log,
+    Product,
+    Sign,
+    Signs,
+    Stuck,
+    Sum,
+    Unknown,
+    atoms,
+    collect,
+    is_open,
+    linear,
+    parts,
+    powers,
+    size,
+    subscripts,
+    substitute,
+)
+
+DEEPEST_SEARCH = 4
+
+
+class Goal(NamedTuple):
+    context: Context
+    term: Expr
+    signs: Signs
+
+
+# The name of a rule, and goals that together imply the one in hand.
+Ways = Iterator[tuple[str, list[Goal]]]
+
+
+def holds(context: Context, term: Expr, signs: Signs, depth: int = DEEPEST_SEARCH) -> bool:
+    """Whether the term is shown to have one of these signs, at every point of the context."""
+    # Short proofs are looked for first.
+    return any(_within(Goal(context, term, signs), each) for each in range(min(depth, 1), depth + 1))
+
+
+def _within(goal: Goal, depth: int) -> bool:
+    context, term, signs = goal
+    if signs in (NEGATIVE, NONPOSITIVE):
+        term, signs = -term, times(signs, NEGATIVE)
+    tried = context.impossible or context.memory.get(key := ("goal", term, signs), -1)
+    if tried is not True and tried < depth:
+        context.memory[key] = depth
+        with suppress(Stuck):
+            if _search(context, term, signs, depth):
+                tried = context.memory[key] = True
+    return tried is True
+
+
+def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
+    if signs != ZERO and context.signs(term) <= signs:
+        return True
+    if isinstance(term, Product) and signs in (POSITIVE, NONNEGATIVE, NONZERO):
+        factor = term.at(context.index(term, *term.limits))
+        if _within(Goal(context, factor, signs), depth):
+            return True
+    goal = Goal(context, context.normal(term), signs)
+    numerator = fraction(context, goal.term)[0]
+    if numerator == 0 or goal.term.is_Rational:
+        return context.signs(numerator) <= signs
+    if (
+        signs == ZERO
+        and (context.facts or context.solved or numerator.is_Add)
+        and _vanishes(context, numerator)
+    ):
+        return True
+    # Splitting into cases loses nothing, so the first split is final.
+    for rule, cases in _splits(goal):
+        context.spend(20)
+        context.use(rule)
+        context.ledger.depth += 1
+        try:
+            return all(_within(Goal(case, term, signs), depth) for case in cases)
+        finally:
+            context.ledger.depth -= 1
+    for strategy in _STRATEGIES if depth else ():
+        with suppress(Stuck):
+            for rule, goals in strategy(goal):
+                context.spend(10)
+                if all(_within(each, depth - 1) for each in goals):
+                    context.use(rule)
+                    return True
+    return False
+
+
+def _vanishes(context: Context, numerator: Expr) -> bool:
+    """Divide by the equations that could not be solved for one atom."""
+    equations = [term for term, signs in context.facts_about(numerator) if signs == ZERO]
+    if equations and len(Add.make_args(numerator)) < 60:
+        _, (goal, *divisors) = polynomials(context, [numerator, *equations])
+        if remainder(context, goal, divisors) == 0:
+            context.use("givens")
+            return True
+    return bool(context.facts) and not numerator.is_Rational and context.signs(numerator) == ZERO
+
+
+def _in_force(term: Expr) -> Iterator[Expr]:
+    """The parts of a term that are evaluated at every point, innermost first."""
+    inner = (
+        term.args[:1] if isinstance(term, Cases) else term.limits if isinstance(term, Binder) else term.args
+    )
+    for arg in inner:
+        yield from _in_force(arg)
+    yield term
+
+
+def _splits(goal: Goal) -> Iterator[tuple[str, Iterator[Context]]]:
+    context, term, _ = goal
+    near = Add(term, *(fact for fact, _ in context.facts_about(fraction(context, term)[0])), evaluate=False)
+    for choice in context.choices:
+        for put in context.instances(choice.for_all, near):
+            options = [
+                [Fact(put(fact.term), fact.signs) for fact in option] for option in choice.alternatives
+            ]
+            tests = [fact.term for option in options for fact in option]
+            if all(map(context.defines, tests)):
+                undecided = all(
+                    any(not context.signs(f.term) <= f.signs for f in option) for option in options
+                )
+                settled = any(all(fact in context.assumed for fact in option) for option in options)
+                touched = any(atom in parts(near) for test in tests for atom in atoms(context.normal(test)))
+                if undecided and touched and not settled:
+                    yield "cases", map(context.assume, options)
+    in_force = list(_in_force(near))
+    for part in [*in_force, *parts(term)]:
+        if isinstance(part, Sign | Delta | Cases) and not is_open(part):
+            test, certain = part.args[0], part in in_force
+            possible = frozenset(part.branches()) if certain and isinstance(part, Cases) else ANY
+            groups = (ZERO, NONZERO) if isinstance(part, Delta) else (ZERO, POSITIVE, NEGATIVE)
+            if (certain or context.defines(test)) and not any(
+                Fact(test, g) in context.assumed for g in groups
+            ):
+                possible &= context.signs(test)
+                yield "cases", (context.case(test, group) for group in groups if group & possible)
+
+
+def _few_values(goal: Goal) -> Ways:
+    """An integer between close bounds takes one of a few values."""
+    context, term, signs = goal
+    for part in parts(term):
+        is_value = isinstance(part, Unknown) or (part.is_Symbol and part.name.startswith("symbol "))
+        if not is_value or is_open(part) or not context.is_integer(part) or not context.defines(part):
+            continue
+        small = context.signs(LONGEST_UNROLLED - part) <= NONNEGATIVE
+        if small and context.allows("few values", context.signs(part + 1) <= NONNEGATIVE):
+            values = [n for n in range(-1, LONGEST_UNROLLED + 1) if 0 in context.signs(part - n)]
+            yield "few values", [Goal(context.case(part - n, ZERO), term, signs) for n in values]
+            return
+
+
+def _by_factor(goal: Goal) -> Ways:
+    context, term, signs = goal
+    if signs == NONZERO:
+        yield from (("signs", [Goal(context, term, side)]) for side in (POSITIVE, NEGATIVE))
+    number, found = factors(context, term)
+    known = context.signs(number)
+    unsure = []
+    for base, exponent in found.items():
+        if len((each := to_the(context.signs(base), exponent)) - ZERO) == 1 and (0 in signs or 0 not in each):
+            known = times(known, each - ZERO)
+        else:
+            unsure.append(base ** (2 - exponent % 2))
+    if len(unsure) == 1 and len(found) > 1:
+        yield "signs", [Goal(context, unsure[0], times(signs, known))]
+    if len(unsure) == 2 and signs != ZERO:
+        test = min(unsure, key=size)
+        cases = [context.case(test, frozenset({sign})) for sign in sorted(context.signs(test))]
+        yield "cases", [Goal(case, term, signs) for case in cases]
+
+
+def _at_cuts(goal: Goal) -> Ways:
+    """Split ranges where another range ends, or where a case inside a sum changes."""
+    context, term, signs = goal
+    everything = Add(term, *(equation.subject for equation in context.solved), evaluate=False)
+    ends = []
+    for part in parts(everything):
+        if isinstance(part, Binder):
+            ends += [part.limits[0] - 1, part.limits[1]]
+            for test in (each.args[0] for each in parts(part.args[0]) if isinstance(each, Sign | Cases)):
+                if (root := solution(context, test, part.args[1])) is not None:
+                    ends += [root - 1, root]
+    cuts = [
+        end
+        for end in dict.fromkeys(ends)
+        if not is_open(end) and end not in context.cuts and context.defines(end)
+    ]
+    if len(set(ends)) > 2 and cuts and (split := context.assume([], cuts=cuts)).normal(term) != term:
+        yield "split", [Goal(split, term, signs)]
+
+
+def _termwise(goal: Goal) -> Ways:
+    """Gather the sums over one range into a single sum, and look at one term of it."""
+    context, term, signs = goal
+    weak = signs | ZERO
+    named = [place for fact in context.solved if not fact.for_all for place in subscripts(fact.subject)]
+    summands = Add.make_args(term)
+    ways = [list(openings(context, summand, term)) for summand in summands]
+    for limits in (
+        dict.fromkeys(index.args[1:] for each in ways for index, _ in each) if signs != NONZERO else ()
+    ):
+        index = context.index(term, *limits)
+        inside, rest = list[Expr](), list[Expr]()
+        for summand, each in zip(summands, ways, strict=True):
+            opened = [substitute(body, own, index) for own, body in each if own.args[1:] == limits]
+            (inside if opened else rest).append(opened[0] if opened else summand)
+        body, other = Add(*inside), Add(*rest)
+        nonempty = context.signs(count(index)) <= POSITIVE
+        yield "termwise", [Goal(context, other, signs), Goal(context, body, weak)]
+        if signs == POSITIVE and context.allows("termwise", nonempty):
+            yield "termwise", [Goal(context, other, weak), Goal(context, body, signs)]
+        spread = [body + weight * other for weight in _weights(context, index, body)] if other != 0 else []
+        for whole in spread:
+            yield "spread", [Goal(context, whole, signs)]
+        if signs == ZERO:
+            continue
+        for place in dict.fromkeys([*subscripts(other), *limits, *named]):
+            if context.is_integer(place) and context.defines(place):
+                within = all(
+                    context.signs(gap) <= NONNEGATIVE for gap in (place - limits[0], limits[1] - place)
+                )
+                if context.allows("one term", within):
+                    one = substitute(body, index, place) + other
+                    yield "one term", [Goal(context, body, weak), Goal(context, one, signs)]
+        for whole, left in [(body, other), *((each, S.Zero) for each in spread)]:
+            for scale, u in _tangents(context, context.normal(whole)):
+                yield "tangent", [Goal(context, Sum.over(index, whole - _gap(scale, u)) + left, signs)]
+
+
+def _weights(context: Context, index: Index, body: Expr) -> Iterator[Expr]:
+    """Terms that sum to 1 over a range, which is then not empty."""
+    for equation in context.solved:
+        for put in context.instances(equation.for_all, body) if isinstance(equation.subject, Sum) else ():
+            total, value = put(equation.subject), put(equation.term)
+            fits = total.limits == index.args[1:] and index not in parts(total) and not equation.provided
+            if fits and context.allows("spread", 0 not in context.signs(value)):
+                yield total.at(index) / value
+    if context.allows("spread", context.signs(count(index)) <= POSITIVE):
+        yield 1 / count(index)
+
+
+def _gap(scale: Expr, u: Expr) -> Expr:
+    """At least 0, since exp lies above its tangent. With u = log v, this is log v <= v - 1."""
+    return scale * (Exp(u) - 1 - u)
+
+
+def _tangents(context: Context, term: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """The scale and the u of each gap that would cancel a log or an exp in the term."""
+    slopes = {atom: line[0] for atom in atoms(term) if isinstance(atom, Log) and (line := linear(term, atom))}
+    options = []
+    for atom, slope in slopes.items():
+        alike = Add(*(scale * other for other, each in slopes.items() if (scale := ratio(each, slope))))
+        options += [(side * slope, -side * logs) for logs in (alike, atom) for side in (1, -1)]
+    growths = [
+        Add(*(b.args[0] * k for b, k in powers(each) if isinstance(b, Exp))) for each in Add.make_args(term)
+    ]
+    for summand, growth in zip(Add.make_args(term), growths, strict=True):
+        bases = dict.fromkeys([S.Zero, *growths]) if growth != 0 else ()
+        options += [(summand * Exp(base - growth), growth - base) for base in bases if base != growth]
+    for scale, u in dict.fromkeys(options):
+        if context.allows("tangent", context.signs(scale) <= NONNEGATIVE):
+            yield scale, u
+
+
+def _by_monotone_map(goal: Goal) -> Ways:
+    context, term, signs = goal
+    slopes = [line[0] for atom in atoms(term) if isinstance(atom, Log) and (line := linear(term, atom))]
+    if slopes and not slopes[0].is_Rational and len(side := context.signs(slopes[0])) == 1 and 0 not in side:
+        term = context.normal(term / (sum(side) * slopes[0]))
+        term = (
+            term
+            if fraction(context, term)[1].keys().isdisjoint(parts(slopes[0]))
+            else _cancelled(context, term)
+        )
+    if (twin := same_sign(context, term)) is not None:
+        yield "monotone", [Goal(context, twin, signs)]
+
+
+def _cancelled(context: Context, term: Expr) -> Expr:
+    total = []
+    for logs, slope in collect(term, [atom for atom in atoms(term) if isinstance(atom, Log)]).items():
+        number, found = factors(context, slope)
+        total.append(context.normal(Mul(number, logs, *(base**k for base, k in found.items()))))
+    return Add(*total)
+
+
+def _by_tangent(goal: Goal) -> Ways:
+    context, term, signs = goal
+    if signs not in (NONNEGATIVE, POSITIVE):
+        return
+    term = _cancelled(context, term) if any(isinstance(atom, Log) for atom in atoms(term)) else term
+    for scale, u in _tangents(context, term):
+        strict = context.allows("strict tangent", 0 not in context.signs(scale * u))
+        yield "tangent", [Goal(context, term - _gap(scale, u), NONNEGATIVE if strict else signs)]
+
+
+def _by_cauchy_schwarz(goal: Goal) -> Ways:
+    context, term, signs = goal
+    for total in atoms(term) if signs != ZERO else ():
+        if isinstance(total, Sum) and len(pair := Mul.make_args(total.args[0])) <= 2:
+            a, b = (*pair, S.One)[:2]
+            options = [] if a.is_Pow or b.is_Pow else [(a**2, b**2)]
+            index = context.index(total, *total.limits)
+            for weight, value in ((a, b), (b, a)) if options and total**2 in parts(term) else ():
+                if context.allows(
+                    "weighted squares", context.signs(substitute(weight, total.args[1], index)) <= NONNEGATIVE
+                ):
+                    options.append((weight, weight * value**2))
+            for bodies in options:
+                first, second = (Sum(body, *total.args[1:]) for body in bodies)
+                bounded = context.case(first * second - total**2, NONNEGATIVE)
+                yield "Cauchy-Schwarz", [Goal(bounded, term, signs)]
+
+
+def _by_one_hot(goal: Goal) -> Ways:
+    """Entries that are 0 or 1 and sum to 1 are 1 at a single place."""
+    context, term, signs = goal
+    for equation in context.solved:
+        total, names = equation.subject, equation.for_all
+        if isinstance(total, Sum) and equation.term == 1 and isinstance(total.args[0], Unknown):
+            entry = total.at(context.index(total, *total.limits))
+            if entry.args[0] not in parts(term) or equation.provided:
+                continue
+            if context.allows("one-hot", holds(context, entry * (entry - 1), ZERO, 1)):
+                hot = Unknown(Symbol(f"hot {len(context.ledger.traits)}"), *names)
+                context.ledger.traits[hot.args[0]] = frozenset({"integer"})
+                k, (lower, upper) = context.general_index(len(names)), total.limits
+                picks = Fact(
+                    total.at(k) - Delta(k - hot), ZERO, (*names, k), (k - lower, upper - k), total.at(k)
+                )
+                inside = [Fact(gap, NONNEGATIVE, names) for gap in (hot - lower, upper - hot)]
+                yield "one-hot", [Goal(context.assume([*inside, picks]), term, signs)]
+
+
+def _by_equal_parts(goal: Goal) -> Ways:
+    """Two sums or products whose terms are equal are the same, wherever they stand."""
+    context, term, signs = goal
+    binders = [part for part in dict.fromkeys(_in_force(term)) if isinstance(part, Binder)]
+    for first, second in combinations(binders[:6], 2):
+        if (type(first), first.limits) == (type(second), second.limits):
+            index = context.index(term, *first.limits)
+            nested = isinstance(first, Product) or not (linear(term, first) and linear(term, second))
+            if nested and context.allows(
+                "equal parts", holds(context, first.at(index) - second.at(index), ZERO, 1)
+            ):
+                yield "equal parts", [Goal(context, substitute(term, first, second), signs)]
+                return
+
+
+_STRATEGIES: tuple[Callable[[Goal], Ways], ...] = (
+    _at_cuts,
+    _termwise,
+    _by_one_hot,
+    _by_equal_parts,
+    _by_factor,
+    _by_monotone_map,
+    _by_tangent,
+    _by_cauchy_schwarz,
+    _few_values,
+)

@@ -1,0 +1,87 @@
+"""Ways to draw a point's numbers, and which numbers count as simple."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from random import Random
+
+from stepcheck.claim import Claim
+from stepcheck.refuter.evaluation import Cell, literal
+from stepcheck.refuter.intervals import ONE, ZERO, CannotTell, Interval, Real, size
+from stepcheck.formula.tree import Formula, Key
+
+SIMPLE = [Fraction(text) for text in "0 1 -1 2 1/2 -2 3 -1/2 1/4 3/4 1/3 2/3 4 -3 5 10 -10 1/10 100".split()]  # noqa: SIM905
+_RANKS = {value.as_integer_ratio(): rank for rank, value in enumerate(SIMPLE)}
+ORDINARY = ("mixed", "positive", "small", "unit")
+STYLES = (*ORDINARY, "equal", "wide", "binary", "constants", "level", "negative", "zero", "parallel")
+Draw = Callable[[Cell], Fraction]
+
+
+class Urn:
+    """The same claim always meets the same numbers."""
+
+    def __init__(self, claim: Claim, nodes: Sequence[Formula]):
+        self.claim, self.nodes, self.random = claim, nodes, Random(0)
+        limits = [node.args[3] for node in nodes if node.op in ("Sum", "Product")]
+        self.sizes = {use.name for limit in limits for use in limit.free() if use.op == "symbol"}
+
+    def is_size(self, cell: Cell) -> bool:
+        return cell.op == "symbol" and cell.name in self.sizes
+
+    def complexity(self, cell: Cell, value: Real) -> float:
+        if isinstance(value, Interval):
+            return 40
+        top, bottom = value.as_integer_ratio()
+        # At j = 0 a reader would blame the index, so j = 1 is the better example if it fails too.
+        misleads = top < 1 and cell.op == "symbol" and "integer" in self.claim.traits[cell.key]
+        return _RANKS.get((top, bottom), 20 + size(value) + abs(top) / (abs(top) + bottom)) + 1.5 * misleads
+
+    @cached_property
+    def constants(self) -> list[Fraction]:
+        """The numbers that are written in the claim. Thin failures sit at them."""
+        found = [ONE]
+        for node in self.nodes:
+            with suppress(CannotTell, ZeroDivisionError):
+                if node.op == "number":
+                    found.append(literal(node.name))
+                elif node.op == "/" and all(arg.op == "number" for arg in node.args):
+                    found.append(literal(node.args[0].name) / literal(node.args[1].name))
+        return list(dict.fromkeys(found))
+
+    def style(self, style: str, sizes: Sequence[int]) -> Draw:
+        random, choice = self.random, self.random.choice
+        # Equality in an inequality comes where all numbers, one array's, or two whole arrays are equal.
+        ties: dict[Key | tuple, Fraction] = {}
+
+        def draw(cell: Cell) -> Fraction:
+            if self.is_size(cell) and (style != "zero" or "positive" in self.claim.traits[cell.key]):
+                return Fraction(choice(sizes))
+            integer = "integer" in self.claim.traits.get(cell.key, ())
+            # Published slips vanish at 0 and 1, so an ordinary number is neither.
+            value = Fraction(choice((2, 3, 4, 6, 8, 9, 12, 13, 16)), choice((5, 7, 11)))
+            if integer:
+                value = Fraction(random.randint(1, 4))
+            match style:
+                case "mixed" if not (integer and cell.op == "symbol"):
+                    value *= choice((1, 1, -1))
+                case "negative":
+                    value = -value
+                case "unit" if not integer:
+                    value = Fraction(random.randint(1, 12), 13)
+                case "small":
+                    value = choice(SIMPLE[:7])
+                case "binary" | "zero":
+                    value = choice((ZERO, ONE)) if style == "binary" else ZERO
+                case "wide":
+                    value *= Fraction(10) ** choice((0, 0, 1) if integer else (-6, -2, -1, 0, 0, 1, 1, 2, 4))
+                    value *= choice((1, 1, -1))
+                case "constants":
+                    value = choice(self.constants) * choice((1, 1, 1, -1, 2, Fraction(1, 2)))
+                    value += choice((0, 0, 0, 1, -1, Fraction(1, 100), Fraction(-1, 100)))
+                case "equal" | "level" | "parallel":
+                    group = {"equal": (), "level": cell.key, "parallel": cell.args}[style]
+                    value = ties.setdefault(group, choice([*SIMPLE[:7], ONE, SIMPLE[4], Fraction(10)]))
+            return Fraction(round(value)) if integer else value
+
+        return draw
