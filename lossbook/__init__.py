@@ -7,13 +7,6 @@ if TYPE_CHECKING:
     from lossbook import datasets as datasets
     from lossbook import notation as notation
     from lossbook import plots as plots
-    from stepcheck.checking import check
-    from stepcheck.verdict import Verdict
-    from stepcheck.derivation import Derivation, StepError
-    from stepcheck.exercises.exercise import Exercise
-    from stepcheck.formula.optimizers import argmax, argmin
-    from stepcheck.formula.parsing import parse
-    from stepcheck.formula.tree import Formula, FormulaError
     from lossbook.losses import (
         binary_cross_entropy,
         binary_cross_entropy_with_logits,
@@ -26,23 +19,24 @@ if TYPE_CHECKING:
         softmax,
     )
     from lossbook.recipe import derive_loss
+    from stepcheck import (
+        Derivation,
+        Exercise,
+        Formula,
+        FormulaError,
+        StepError,
+        Verdict,
+        argmax,
+        argmin,
+        check,
+        parse,
+    )
 
     __version__: str
 
 # Names load on first use: the losses need only NumPy, and the checker only SymPy.
-_HOMES = {
-    "check": "checker.check",
-    "Verdict": "checker.verdict",
-    "Derivation": "derivation",
-    "StepError": "derivation",
-    "Exercise": "exercise",
-    "argmax": "formula.optimizers",
-    "argmin": "formula.optimizers",
-    "parse": "formula.parsing",
-    "Formula": "formula.tree",
-    "FormulaError": "formula.tree",
-    "derive_loss": "recipe",
-}
+_CHECKER = "Derivation Exercise Formula FormulaError StepError Verdict argmax argmin check parse"
+_HOMES = dict.fromkeys(_CHECKER.split(), "stepcheck") | {"derive_loss": "lossbook.recipe"}
 _SUBMODULES = ("datasets", "notation", "plots")
 
 __all__ = [
@@ -76,7 +70,7 @@ def _load(name: str) -> Any:
         return import_module(f"lossbook.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'lossbook' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"lossbook.{_HOMES.get(name, 'losses')}"), name)
+    globals()[name] = getattr(import_module(_HOMES.get(name, "lossbook.losses")), name)
     return globals()[name]
 
 

@@ -1,16 +1,15 @@
 """Every assumption of a step, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from stepcheck.claim import Claim
-from stepcheck.dependence import held_fixed
 from stepcheck.display import Block, Span, joined, maths, sentence
+from stepcheck.formula import tree
 from stepcheck.formula.definitions import definitions_used, unfold
 from stepcheck.formula.latex import to_latex
 from stepcheck.formula.lettering import vectors
-from stepcheck.formula.tree import Formula, Key, number, symbol
-
-_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+from stepcheck.formula.traits import SIGN_TRAITS, Traits, sign_trait
+from stepcheck.formula.tree import Apply, Comparison, Entry, Formula, Key, Symbol, find, number, relation_of
 
 
 def _unknowns(formulas: Sequence[Formula]) -> dict[Key, Formula]:
@@ -35,7 +34,7 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
     readings = list(zip(*(claim.givens for claim in claims), strict=True))
     written = [reading[0].written for reading in readings]
     for_all = [sorted({name for given in reading for name in given.for_all}) for reading in readings]
-    quantified = {symbol(name).key for names in for_all for name in names} - _unknowns(lines).keys()
+    quantified = {Symbol(name).key for names in for_all for name in names} - _unknowns(lines).keys()
 
     # These are plainly real, and already named.
     bounded = {side.key for condition in written for side in condition.args}
@@ -44,21 +43,19 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
     facts: list[Span] = []
     real: list[Formula] = []
     for key, use in _unknowns([*lines, *written]).items():
-        traits = {trait for claim in claims for trait in claim.traits.get(key, ())}
-        sign = next((sign for sign in _SIGNS if sign in traits), "")
-        if {"nonzero", sign} <= traits and sign in ("nonnegative", "nonpositive"):
-            sign = "positive" if sign == "nonnegative" else "negative"
+        traits = _traits(key, claims)
+        sign = sign_trait(traits)
         if key in quantified:
             continue
         if "integer" in traits:
-            integers.setdefault(f"{sign} integer".strip(), []).append(use)
+            integers.setdefault(f"{sign or ''} integer".strip(), []).append(use)
         elif sign:
-            everywhere = {"entry": " in every entry", "apply": " everywhere"}.get(use.op, "")
-            facts.append(sentence(Formula(_SIGNS[sign], (use, number(0))), everywhere))
-        elif use.op == "apply" or key not in bounded:
+            everywhere = " in every entry" * isinstance(use, Entry) + " everywhere" * isinstance(use, Apply)
+            facts.append(sentence(Comparison(SIGN_TRAITS[sign], use, number(0)), everywhere))
+        elif isinstance(use, Apply) or key not in bounded:
             others = (each for line in lines for each in unfold(line).free() if each.key == key)
-            numbered = all(place.op == "number" for place in use.args)
-            real += dict.fromkeys([use, *others]) if use.op == "entry" and numbered else [use]
+            numbered = all(isinstance(place, tree.Number) for place in use.args)
+            real += dict.fromkeys([use, *others]) if isinstance(use, Entry) and numbered else [use]
 
     kinds = [
         sentence(
@@ -75,7 +72,7 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
     )
     if real:
         said.append(_arbitrary(real, [unfold(line) for line in lines]))
-    if fixed := list(dict.fromkeys(held_fixed(lines, written))):
+    if fixed := list(dict.fromkeys(_held_fixed(lines, written))):
         said.append(
             sentence("The derivative holds ", joined(fixed), " fixed, and the equations apply after it.")
         )
@@ -83,24 +80,19 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
 
 
 def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:
-    bold, arrays = vectors(*lines), {use.name for use in uses if use.op == "entry"}
-    varied = {
-        part.name for line in lines for node in line.walk() if node.op == "Derivative" for part in node.walk()
-    }
-    kinds: dict[str, dict[Span, None]] = {
-        "real value": {},
-        "vector": {},
-        "real function": {},
-        "smooth function": {},
-    }
+    bold, arrays = vectors(*lines), {use.name for use in uses if isinstance(use, Entry)}
+    varied = {part.name for node in find(tree.Derivative, *lines) for part in node.walk()}
+    names = ("real value", "vector", "real function", "smooth function")
+    kinds: dict[str, dict[Span, None]] = {name: {} for name in names}
     for use in uses:
-        if use.op == "apply":
-            kind, shown = "smooth function" if use.name in varied else "real function", symbol(use.name)
+        if isinstance(use, Apply):
+            kind = "smooth function" if use.name in varied else "real function"
+            shown: Formula = Symbol(use.name)
         elif use.name == "theta" and use.name in bold:
-            kind, shown = "vector", symbol(use.name)
+            kind, shown = "vector", Symbol(use.name)
         else:
             kind, shown = "vector" if use.name in bold else "real value", use
-        if shown != use or use.op == "entry" or use.name not in arrays:
+        if shown != use or isinstance(use, Entry) or use.name not in arrays:
             kinds[kind][maths(to_latex(shown, bold), str(shown))] = None
     phrases = [
         sentence(joined(names), f" be any {kind}", "s" * (len(names) > 1))
@@ -110,11 +102,23 @@ def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:
     return sentence("Let ", joined(phrases, last=", and "), ".")
 
 
+def _traits(key: Key, claims: Sequence[Claim]) -> Traits:
+    return Traits(trait for claim in claims for trait in claim.traits.get(key, ()))
+
+
 def _ranging(name: str, claims: Sequence[Claim]) -> Formula:
     """The i of "for all i", or i > 0 if that is how it was declared."""
-    traits = {trait for claim in claims for trait in claim.traits.get(symbol(name).key, ())}
-    sign = next((_SIGNS[trait] for trait in _SIGNS if trait in traits), "")
-    return Formula(sign, (symbol(name), number(0))) if sign else symbol(name)
+    sign = sign_trait(_traits(Key(Symbol, name), claims))
+    return Comparison(SIGN_TRAITS[sign], Symbol(name), number(0)) if sign else Symbol(name)
+
+
+def _held_fixed(lines: Sequence[Formula], givens: Sequence[Formula]) -> Iterator[Formula]:
+    """Each unknown that a given equates to a formula in the variable of a derivative around it."""
+    for node in find(tree.Derivative, *map(unfold, lines)):
+        inside = {use.key for use in node.body.free()} - {node.variable.key}
+        for given in givens:
+            if relation_of(given) == "=" and node.variable.key in {use.key for use in given.free()}:
+                yield from (side for side in given.args if side.key in inside)
 
 
 def _givens(written: list[Formula], for_all: list[list[Formula]]) -> list[Span]:
@@ -127,7 +131,7 @@ def _givens(written: list[Formula], for_all: list[list[Formula]]) -> list[Span]:
             chains.append(([condition], names))
     return [
         sentence(
-            Formula("and", tuple(chain)) if chain[1:] else chain[0],
+            tree.combined(tree.And, chain),
             sentence(" for all ", joined(names, last=", ")) if names else "",
         )
         for chain, names in chains
@@ -135,4 +139,4 @@ def _givens(written: list[Formula], for_all: list[list[Formula]]) -> list[Span]:
 
 
 def _continues(left: Formula, right: Formula) -> bool:
-    return {left.op, right.op} <= {"<", "<="} and left.args[1] == right.args[0]
+    return {relation_of(left), relation_of(right)} <= {"<", "<="} and left.args[1] == right.args[0]

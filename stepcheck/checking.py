@@ -6,6 +6,9 @@ from functools import partial
 from typing import Any
 
 from stepcheck.claim import Claim, read_claim
+from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.traits import Relation
+from stepcheck.formula.tree import Formula, OutOfReach
 from stepcheck.needs import missing_assumptions
 from stepcheck.prover.prove import prove
 from stepcheck.readings import other_readings
@@ -13,11 +16,9 @@ from stepcheck.refuter.rankings import rankings_differ
 from stepcheck.refuter.search import Search
 from stepcheck.refuter.two_settings import differing_optimizers
 from stepcheck.verdict import Verdict
-from stepcheck.formula.reading import read_givens, read_term, split_definitions
-from stepcheck.formula.tree import OPTIMIZERS, Formula, OutOfReach
 
-_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">="}
-_RELATIONS = ("=", "<=", ">=", "<", ">")
+_RELATIONS: dict[str, Relation] = {"=": "=", "<=": "<=", ">=": ">=", "<": "<", ">": ">"}
+_SPELLINGS: dict[str, Relation] = {**_RELATIONS, "==": "=", "≤": "<=", "≥": ">="}
 
 
 def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
@@ -40,9 +41,9 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
         >>> lb.check("sqrt(x^2)", "x").status
         'refuted'
     """
-    if isinstance(given, str) and given in (*_RELATIONS, *_SPELLINGS):
+    if isinstance(given, str) and given in _SPELLINGS:
         raise ValueError(f"The third argument holds the givens. Write relation={given!r}.")
-    relation = read_relation(relation)
+    sign = read_relation(relation)
     try:
         given, define = split_definitions(given)
         sides = read_term(lhs, define=define), read_term(rhs, define=define)
@@ -51,19 +52,19 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
         if isinstance(lhs, str) and isinstance(rhs, str):
             raise
         return Verdict("undecided", None, None, None, reason=str(error))
-    return decide(*sides, givens, relation)
+    return decide(*sides, givens, sign)
 
 
-def read_relation(relation: str) -> str:
-    if not isinstance(relation, str) or _SPELLINGS.get(relation, relation) not in _RELATIONS:
+def read_relation(relation: str) -> Relation:
+    if not isinstance(relation, str) or relation not in _SPELLINGS:
         raise ValueError(
             f"relation must be one of {', '.join(map(repr, _RELATIONS))}, but it is {relation!r}."
         )
-    return _SPELLINGS.get(relation, relation)
+    return _SPELLINGS[relation]
 
 
 def decide(
-    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: str, earlier: Sequence[Formula] = ()
+    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula] = ()
 ) -> Verdict:
     """Check a step that has been read. In a derivation, `earlier` holds the lines above it."""
     claim = read_claim(lhs, rhs, givens, relation, earlier)
@@ -84,7 +85,7 @@ def _verdict(claim: Claim) -> Verdict:
     attempt = prove(claim)
     reason, proved = attempt.reason, attempt.proved and search.has_witness
     counterexample = search.second_look() if proved else search.keep_looking()
-    if proved and {claim.lhs.op, claim.rhs.op} & {*OPTIMIZERS} and rankings_differ(claim):
+    if proved and claim.is_about_optimizers and rankings_differ(claim):
         reason = "The two objectives do not rank all settings alike."
     if not search.has_witness:
         reason = "No values were found that meet all the givens. They may contradict one another."

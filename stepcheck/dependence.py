@@ -1,54 +1,55 @@
 """What is no constant: the parameters, and whatever an equation ties to them."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from stepcheck.claim import Claim
-from stepcheck.formula.definitions import unfold
-from stepcheck.formula.tree import Formula
+from stepcheck.claim import Claim, Given, read_claim
+from stepcheck.formula import tree
+from stepcheck.formula.definitions import const_parts, unfold
+from stepcheck.formula.tree import Formula, FormulaError, find
 
 
-def varying(claim: Claim, parameters: Iterable[str]) -> set[str]:
+def varying(givens: Iterable[Given], parameters: Iterable[str]) -> set[str]:
     """In t = y(theta) + noise, either t or the noise may be what moves with theta, so both count."""
     names = set(parameters)
-    # Under a "not", != is an equation too.
     waiting = [
         (node, frozenset(given.for_all))
-        for given in claim.givens
+        for given in givens
         for node in given.condition.walk()
-        if node.op in ("=", "!=", "in")
+        if tree.relation_of(node) in ("=", "!=") or isinstance(node, tree.Member)  # != may be under a "not"
     ]
-    while found := next((each for each in waiting if holds_any(each[0], names)), None):
+    while found := next((each for each in waiting if each[0].mentions(names)), None):
         waiting.remove(found)
         tie, general = found
-        unknowns = [*tie.free(general), *(node for node in tie.walk() if node.op == "array")]
         # A function that receives a parameter moves through that argument, and stays the same function.
-        tied = {use.name for use in unknowns if use.op != "apply" or not holds_any(use, names)}
-        names |= tied - _lengths(tie, names)
+        tied = {u.name for u in tie.free(general) if not (isinstance(u, tree.Apply) and u.mentions(names))}
+        names |= (tied | {array.name for array in find(tree.Array, tie)}) - _lengths(tie, names)
     return names
-
-
-def holds_any(formula: Formula, names: Collection[str]) -> bool:
-    return any(part.name in names for part in formula.walk())
 
 
 def _lengths(tie: Formula, moving: Collection[str]) -> set[str]:
     """The sizes that only count moving terms, as K does in Sum(w[k], (k, 1, K)) = 1."""
-    found = set()
-    for node in tie.walk():
-        if node.op in ("Sum", "Product") and holds_any(node.args[0], moving):
-            body, index, _, upper = node.args
-            if upper.op == "symbol" and any(index in use.args for use in body.free()):
-                found.add(upper.name)
-    return found
+    sums = [node for node in find(tree.Counted, tie) if isinstance(node.upper, tree.Symbol)]
+    indexed = [node for node in sums if any(node.index in use.args for use in node.body.free())]
+    return {node.upper.name for node in indexed if node.body.mentions(moving)}
 
 
-def held_fixed(lines: Iterable[Formula], givens: Sequence[Formula]) -> Iterator[Formula]:
-    """Each unknown that a given equates to a formula in the variable of a derivative around it."""
-    equations = [given for given in givens if given.op == "="]
-    if not equations:
-        return
-    for node in (node for line in lines for node in unfold(line).walk() if node.op == "Derivative"):
-        inside, variable = {use.key for use in node.args[0].free()}, node.args[1]
-        for given in equations:
-            if variable.key in {use.key for use in given.free()}:
-                yield from (side for side in given.args if side.key in inside - {variable.key})
+def compared_optimizers(claim: Claim) -> tuple[Formula, Formula, set[str]] | None:
+    """For a step between two sets over the same parameters: what each side minimizes, and what varies."""
+    left, right = claim.lhs, claim.rhs
+    if not (claim.relation == "=" and isinstance(left, tree.Optimizer) and isinstance(right, tree.Optimizer)):
+        return None
+    names, others = ({each.name for each in side.parameters} for side in (left, right))
+    return (left.loss, right.loss, varying(claim.givens, names)) if names == others else None
+
+
+def check_constants(line: Formula, givens: Sequence[Formula], parameters: Sequence[str]) -> None:
+    """Refuse a const(...) that holds a parameter, or anything that the givens tie to one."""
+    named = {*parameters, *(each.name for node in find(tree.Optimizer, line) for each in node.parameters)}
+    for constant in const_parts(line):
+        moving = varying(read_claim(line, line, givens, "=").givens, named)
+        for use in unfold(constant).free():
+            if use.name in moving:
+                cause = "is a parameter" if use.name in named else "varies with the parameters"
+                raise FormulaError(
+                    f"const({constant}) is no constant: {use.name} {cause}. Write that part out."
+                )

@@ -11,14 +11,13 @@ from typing import Any
 from stepcheck.assumptions import preamble
 from stepcheck.checking import decide, read_relation
 from stepcheck.claim import read_claim
-from stepcheck.verdict import StepError, Verdict
 from stepcheck.dependence import check_constants
 from stepcheck.display import Block, Shown, Span, equation, joined, marked, maths, prose, sentence, side
 from stepcheck.formula.definitions import const_parts, unfold
 from stepcheck.formula.reading import read_givens, read_term, split_definitions
-from stepcheck.formula.tree import UNKNOWNS, Formula, FormulaError
-
-__all__ = ["Derivation", "Step", "StepError"]
+from stepcheck.formula.traits import Relation
+from stepcheck.formula.tree import Formula, FormulaError, Unknown
+from stepcheck.verdict import StepError, Verdict
 
 _PROVED = marked("mark", sentence("✓"), ' role="img" aria-label="Proved" title="Proved"')
 
@@ -28,7 +27,7 @@ class Step:
     """A line, how the line above relates to it, the author's reason, and the checker's verdict."""
 
     line: Formula
-    relation: str
+    relation: Relation
     reason: str
     verdict: Verdict
 
@@ -78,7 +77,7 @@ class Derivation(Shown):
         names = parameters if isinstance(parameters, Sequence) else [parameters]
         self.parameters = tuple(read_term(str(parameter)).name for parameter in names)
         self.name = None if name is None else read_term(name)
-        if self.name and self.name.op not in UNKNOWNS:
+        if self.name and not isinstance(self.name, Unknown):
             raise FormulaError(f"A name is a new symbol or function, such as J(theta), not {self.name}.")
         self.steps: tuple[Step, ...] = ()
         self.lines: tuple[Formula, ...] = (self._read(first),)
@@ -98,32 +97,32 @@ class Derivation(Shown):
         """
         if not isinstance(reason, str) or not reason.strip() or reason in ("<", "<=", "=", ">=", ">"):
             raise ValueError('A step needs its reason in words, as in step(line, "Why.", relation="<=").')
-        relation, line = read_relation(relation), self._read(line)
-        _chained([self.relation, relation])
-        verdict = self._decide(line, relation)
+        sign, line = read_relation(relation), self._read(line)
+        _chained([self.relation, sign])
+        verdict = self._decide(line, sign)
         if not verdict:
             finding = "is false" if verdict.status == "refuted" else "could not be proved"
             explanation = verdict.explanation("the line above", "this line").text
             message = f"Step {len(self.lines)} {finding}. {explanation}"
             assumed = preamble([verdict.claim], [self.lines[-1], line], ()).text if verdict.claim else ""
-            raise StepError(f"{message}\n  {self.lines[-1]}\n{relation} {line}\n{assumed}".rstrip(), verdict)
+            raise StepError(f"{message}\n  {self.lines[-1]}\n{sign} {line}\n{assumed}".rstrip(), verdict)
         longer = copy(self)
         longer.lines = (*self.lines, line)
-        longer.steps = (*self.steps, Step(line, relation, reason, verdict))
+        longer.steps = (*self.steps, Step(line, sign, reason, verdict))
         return longer
 
     def slip(self, line: Any, relation: str = "=") -> Verdict:
         """Return the refutation of a wrong next line, or raise `StepError` if there is none."""
         return self._decide(self._read(line), read_relation(relation)).expect("refuted")
 
-    def _decide(self, line: Formula, relation: str) -> Verdict:
+    def _decide(self, line: Formula, relation: Relation) -> Verdict:
         return decide(self.lines[-1], line, self.givens, relation, earlier=self.lines[:-1])
 
     def _read(self, text: Any) -> Formula:
         line = read_term(text, self.let, self.define)
         check_constants(line, self.givens, self.parameters)
-        parts = [*line.walk(), *(node for part in (line, *self.givens) for node in unfold(part).walk())]
-        if self.name and any(part.name == self.name.name for part in parts):
+        parts = [line, *map(unfold, (line, *self.givens))]
+        if self.name and any(part.mentions([self.name.name]) for part in parts):
             raise FormulaError(f"{self.name.name} names this derivation, so no line or given may use it too.")
         return line
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from html import escape
 
-from stepcheck.formula.latex import pieces
+from stepcheck.formula.latex import RELATIONS, pieces
 from stepcheck.formula.tree import Formula
 
 
@@ -30,7 +30,6 @@ class Span:
 
 Part = str | Formula | Span
 
-_RELATIONS = {"=": "=", "<": "<", ">": ">", "<=": r"\le", ">=": r"\ge"}
 _LATEX_SIGNS = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 # Signs that Markdown reads anywhere, and those that it reads at the start of a line.
 _MARKUP = re.compile(r"[\\`*_\[\]{}<>&$#|~]|^[-+%]|^:(?=\S)|^\((?=\S*\)=)|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )")
@@ -101,7 +100,7 @@ def joined(parts: Iterable[Part], between: str = ", ", last: str = " and ") -> S
 def side(formula: Formula, relation: str = "") -> Span:
     """One side of an equation, which wraps between its terms when it has no room."""
     first, *others = pieces(formula)
-    terms = [rf"{{}}{_RELATIONS[relation]} {first}" if relation else first, *others]
+    terms = [rf"{{}}{RELATIONS[relation]} {first}" if relation else first, *others]
     spans = [maths(rf"\displaystyle {term}", "") for term in terms]
     latex = "".join(rf"\lbterm{{{span.latex}}}" for span in spans)
     shown = replace(joined(spans, " ", " "), text=f"{relation} {formula}".strip(), latex=latex)

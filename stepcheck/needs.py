@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from stepcheck.claim import Claim, read_claim
-from stepcheck.prover.context import BUDGET
+from stepcheck.formula import tree
+from stepcheck.formula.traits import MIRRORED, Relation
+from stepcheck.formula.tree import Comparison, Formula, Symbol, find, number
+from stepcheck.prover.budget import BUDGET
 from stepcheck.prover.prove import Attempt, prove
 from stepcheck.refuter.search import Search
-from stepcheck.formula.tree import BINDERS, UNKNOWNS, Formula, number
 
 MOST_NEEDS = 5
 MOST_GUESSES = 24
@@ -15,7 +17,7 @@ _ZERO = number(0)
 
 
 def missing_assumptions(
-    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: str, earlier: Sequence[Formula]
+    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula]
 ) -> tuple[Formula, ...]:
     """Conditions that can hold and that make the step provable; none if no such are found."""
     spent = BUDGET // 2
@@ -29,15 +31,15 @@ def missing_assumptions(
         spent = result.work
         return result
 
-    def follows(condition: Formula, extra: Sequence[Formula]) -> bool:
-        (left, right), traits = condition.args, claim_with([*extra, condition]).traits
-        return attempt(Claim(left, right, condition.op, claim_with(extra).givens, traits)).proved
+    def follows(need: Comparison, extra: Sequence[Formula]) -> bool:
+        known, traits = claim_with(extra).givens, claim_with([*extra, need]).traits
+        return attempt(Claim(need.left, need.right, need.relation, known, traits)).proved
 
     def can_hold(extra: Sequence[Formula]) -> bool:
         search = Search(claim_with(extra))
         return search.first_look() is None and search.has_witness
 
-    needs: list[Formula] = []
+    needs: list[Comparison] = []
     result = attempt(claim_with(needs))
     while result.unmet is not None and len(needs) < MOST_NEEDS:
         simple = [part for part in _simplest(result.unmet) if part not in needs and not follows(part, needs)]
@@ -46,8 +48,8 @@ def missing_assumptions(
         needs += dict.fromkeys(simple) or [result.unmet]
         result = attempt(claim_with(needs))
     for need in list(needs):
-        if need.op in ("<=", ">=") and (apart := Formula("!=", need.args)) in needs:
-            needs[needs.index(need)] = Formula(need.op[0], need.args)
+        if need.relation in ("<=", ">=") and (apart := Comparison("!=", *need.args)) in needs:
+            needs[needs.index(need)] = Comparison("<" if need.relation == "<=" else ">", *need.args)
             needs.remove(apart)
     for need in list(needs):
         if follows(need, [other for other in needs if other != need]):
@@ -60,42 +62,36 @@ def missing_assumptions(
     return ()
 
 
-def _simplest(condition: Formula) -> Iterator[Formula]:
+def _simplest(condition: Comparison) -> Iterator[Comparison]:
     """Plainer conditions that imply this one: 1 - mu > 0 becomes mu < 1."""
-    term, bound = condition.args
-    if bound != _ZERO:
-        yield condition
-    elif term.op in ("*", "/", "Product", "**") or (term.op == "Sum" and condition.op != "!="):
-        for part in term.args if term.op in ("*", "/") else term.args[:1]:
-            yield from _simplest(condition.with_args(part, bound))
-    elif term.op == "+" and len(term.args) == 2 and term.args[1].op == "neg":
-        first, second = term.args[0], term.args[1].args[0]
-        mirrored = {">": "<", ">=": "<=", "!=": "!="}[condition.op]
-        yield (
-            Formula(mirrored, (second, first)) if first.op == "number" else condition.with_args(first, second)
-        )
-    else:
-        yield condition
+    match condition.left if condition.right == _ZERO else None:
+        case tree.Times(args=parts) | tree.Quotient(args=parts):
+            yield from (each for part in parts for each in _simplest(condition.with_args(part, _ZERO)))
+        case tree.Product(part) | tree.Power(part):
+            yield from _simplest(condition.with_args(part, _ZERO))
+        case tree.Sum(part) if condition.relation != "!=":
+            yield from _simplest(condition.with_args(part, _ZERO))
+        case tree.Plus(args=(tree.Number() as first, tree.Minus(second))):
+            yield Comparison(MIRRORED[condition.relation], second, first)
+        case tree.Plus(args=(minuend, tree.Minus(second))):
+            yield condition.with_args(minuend, second)
+        case _:
+            yield condition
 
 
 def _guesses(claim: Claim) -> Iterator[tuple[Formula, ...]]:
     """What texts often leave unsaid: an index in range, a sign, a binary label, weights that sum to 1."""
-    nodes = [*claim.lhs.walk(), *claim.rhs.walk()]
-    sums = [node for node in nodes if node.op in BINDERS]
-    free = [use for side in (claim.lhs, claim.rhs) for use in side.free() if use.op == "symbol"]
-    places = [place for node in nodes if node.op == "entry" for place in node.args if place in free]
-    for node in sums:
-        for place in places:
-            yield Formula(">=", (place, node.args[2])), Formula("<=", (place, node.args[3]))
-    for node in sums:
-        for part in node.args[0].walk():
-            if node.op == "Sum" and part.op == "entry" and node.args[1] in part.args:
-                yield (Formula("=", (node.with_args(part, *node.args[1:]), number(1))),)
-    values = [node for node in nodes if node.op in UNKNOWNS and (node.op != "symbol" or node in free)]
-    labels = {given.condition.args[0].key for given in claim.givens if given.condition.op == "in"}
-    values = [
-        value for value in values if "integer" not in claim.traits[value.key] and value.key not in labels
-    ]
-    for relation in (">=", ">"):
-        yield from ((Formula(relation, (value, _ZERO)),) for value in values)
-    yield from ((Formula("in", (value, _ZERO, number(1))),) for value in values if value.name in ("t", "y"))
+    sides = claim.lhs, claim.rhs
+    free = [use for side in sides for use in side.free() if isinstance(use, Symbol)]
+    places = [place for node in find(tree.Entry, *sides) for place in node.args if place in free]
+    for node in find(tree.Binder, *sides):
+        yield from ((Comparison(">=", j, node.lower), Comparison("<=", j, node.upper)) for j in places)
+    for total in find(tree.Sum, *sides):
+        weights = (part for part in find(tree.Entry, total.body) if total.index in part.args)
+        yield from ((Comparison("=", total.with_body(weight), number(1)),) for weight in weights)
+    labels = {given.condition.value.key for given in claim.givens if isinstance(given.condition, tree.Member)}
+    values = [node for node in find(tree.Unknown, *sides) if node.args or node in free]
+    values = [each for each in values if "integer" not in claim.traits[each.key] and each.key not in labels]
+    yield from ((Comparison(">=", value, _ZERO),) for value in values)
+    yield from ((Comparison(">", value, _ZERO),) for value in values)
+    yield from ((tree.Member(value, _ZERO, number(1)),) for value in values if value.name in ("t", "y"))

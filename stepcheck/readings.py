@@ -5,11 +5,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stepcheck.claim import Claim, Given
-from stepcheck.dependence import holds_any, varying
-from stepcheck.formula.abbreviations import substitute
+from stepcheck.dependence import varying
+from stepcheck.formula import tree
+from stepcheck.formula.definitions import as_meant
 from stepcheck.formula.limits import checked_size
-from stepcheck.formula.tree import UNKNOWNS, Formula, FormulaError, symbol
-from stepcheck.formula.validation import meaning, validate
+from stepcheck.formula.substitution import substitute
+from stepcheck.formula.traits import INTEGER, REAL
+from stepcheck.formula.tree import (
+    Binder,
+    Derivative,
+    Formula,
+    FormulaError,
+    Symbol,
+    Unknown,
+    find,
+    free_names,
+)
+from stepcheck.formula.validation import validate
 
 
 class Reading(NamedTuple):
@@ -18,126 +30,166 @@ class Reading(NamedTuple):
 
 
 class _Definition(NamedTuple):
+    """An equation with one unknown alone on a side."""
+
     head: Formula
     body: Formula
     written: Formula  # the body as it was typed
 
     def at(self, use: Formula) -> Formula | None:
-        """What it says that this entry, value or symbol is, if it speaks of it."""
+        """What it says that this symbol, entry or value is, if it speaks of it."""
         if use.key != self.head.key:
             return None
         pairs = [(slot, arg) for slot, arg in zip(self.head.args, use.args, strict=True) if slot != arg]
-        if any(slot.op != "symbol" for slot, _ in pairs):
-            return None
-        return substitute(self.body, {slot.name: arg for slot, arg in pairs})
-
-
-def _remedy(definitions: Sequence[_Definition]) -> str:
-    names = " and ".join(dict.fromkeys(each.head.name for each in definitions))
-    for head, body, _ in definitions:
-        if any(slot.op != "symbol" for slot in head.args) or holds_any(body, [head.name]):
-            return f"To define {names}, write that out in the step."
-    return f"To define {names}, write {', '.join(f'{each.head} := {each.written}' for each in definitions)}."
+        fits = all(isinstance(slot, Symbol) for slot, _ in pairs)
+        return substitute(self.body, {slot.name: arg for slot, arg in pairs}) if fits else None
 
 
 def other_readings(claim: Claim, refuted: bool) -> Iterator[Reading]:
-    yield from _as_definitions(claim)
+    definitions = [each for each in map(_definition, claim.givens) if each]
+    yield from _as_definitions(claim, definitions)
+    yield from _as_ties(claim, definitions)
     if refuted:  # What is proved from a given at one point also follows from it at every point.
         yield from _at_every_argument(claim)
 
 
-def _definitions(givens: Sequence[Given]) -> Iterator[_Definition]:
-    for given in givens:
-        if given.condition.op == "=":
-            (left, right), written = given.condition.args, meaning(given.written).args
-            if left.op in UNKNOWNS:
-                yield _Definition(left, right, written[1])
-            elif right.op in UNKNOWNS:
-                yield _Definition(right, left, written[0])
+def _definition(given: Given) -> _Definition | None:
+    if tree.relation_of(given.condition) == "=":
+        for way in (1, -1):
+            head, body = given.condition.args[::way]
+            if isinstance(head, Unknown):
+                return _Definition(head, body, as_meant(given.written).args[::way][1])
+    return None
 
 
-def _as_definitions(claim: Claim) -> Iterator[Reading]:
-    """With mu = exp(z), a derivative by z may be meant to hold mu fixed, or to see through it."""
-    definitions = list(_definitions(claim.givens))
-    for node in (node for formula in claim.formulas for node in formula.walk() if node.op == "Derivative"):
-        body, variable = node.args
-        leading = _through(variable, definitions)
-        if used := [each.head for each in leading if holds_any(body, [each.head.name])]:
-            advice = f"The derivative holds {used[0]} fixed, although a given ties it to {variable}."
+def _remedy(definitions: Sequence[_Definition], claim: Claim) -> str:
+    names = " and ".join(dict.fromkeys(each.head.name for each in definitions))
+    variables = {node.variable.key for node in find(Derivative, *claim.formulas)}
+    for head, body, _ in definitions:
+        plain = all(isinstance(slot, Symbol) for slot in head.args)
+        if not plain or body.mentions([head.name]) or head.key in variables:
+            return f"To define {names}, write that out in the step."
+    return f"To define {names}, write {', '.join(f'{each.head} := {each.written}' for each in definitions)}."
+
+
+def _held(formula: Formula) -> set[str]:
+    return free_names([formula]) | {array.name for array in find(tree.Array, formula)}
+
+
+def _runs_over(node: Formula) -> Formula | None:
+    return node.variable if isinstance(node, Derivative) else node.index if isinstance(node, Binder) else None
+
+
+def _as_definitions(claim: Claim, definitions: Sequence[_Definition]) -> Iterator[Reading]:
+    """With mu = exp(z), a derivative or an integral over z may hold mu fixed, or see through it."""
+    for node in find(Formula, *claim.formulas) if definitions else ():
+        variable = _runs_over(node)
+        leading = _through(variable, definitions) if variable else []
+        if used := [each.head for each in leading if each.head.name in _held(node)]:
+            advice = f"The {node.word.lower()} holds {used[0]} fixed, although a given ties it to {variable}."
             try:
                 other = claim.changed(lambda formula: _seen_through(formula, definitions))
             except FormulaError:
                 other = None
-            yield Reading(other, f"{advice} {_remedy(leading)}")
+            yield Reading(other, f"{advice} {_remedy(leading, claim)}")
             return
-        # With mu = exp(z), the slope of z by mu would be 0. Nobody who writes that means it.
-        if not holds_any(body, [variable.name]) and holds_any(body, varying(claim, [variable.name])):
-            yield Reading(None, f"A derivative does not see the givens. Write {body} in terms of {variable}.")
 
 
 def _through(variable: Formula, definitions: Sequence[_Definition]) -> list[_Definition]:
-    """The definitions that lead to a variable, at once or by way of others."""
+    """The definitions that lead to a variable. In f(x) = x^2 the x is in plain sight, and does not count."""
     names, found = {variable.name}, list[_Definition]()
-    others = [each for each in definitions if each.head.name != variable.name]
-    while new := [each for each in others if each not in found and _hides(each, names)]:
+    waiting = {
+        each: _held(each.body) - _held(each.head) for each in definitions if each.head.name not in names
+    }
+    while new := [each for each, hidden in waiting.items() if each not in found and hidden & names]:
         found += new
         names |= {each.head.name for each in new}
     return found
 
 
-def _hides(definition: _Definition, names: set[str]) -> bool:
-    """In f(x) = x^2, the x is in plain sight, and the chain rule follows it."""
-    shown = {slot.name for slot in definition.head.args}
-    return holds_any(definition.body, names - shown)
-
-
 def _seen_through(formula: Formula, definitions: Sequence[_Definition]) -> Formula:
-    formula = formula.with_args(*(_seen_through(arg, definitions) for arg in formula.args))
-    if formula.op != "Derivative":
+    formula = formula.mapped(lambda arg: _seen_through(arg, definitions))
+    if not (variable := _runs_over(formula)):
         return formula
-    body, variable = formula.args
-    used = _through(variable, definitions)
+    used, (body, *rest) = _through(variable, definitions), formula.args
     for _ in used:
-        checked_size(body := _written_out(body, used))
-    if holds_any(body, {each.head.name for each in used}):
+        body = _written_out(body, used)
+    if _held(body) & {each.head.name for each in used}:
         raise FormulaError("These equations cannot be written out.")
     validate(body)
-    return formula.with_args(body, variable)
+    return formula.with_args(body, *rest)
 
 
-def _written_out(formula: Formula, definitions: Sequence[_Definition]) -> Formula:
-    formula = formula.with_args(*(_written_out(arg, definitions) for arg in formula.args))
-    formula = next(filter(None, (each.at(formula) for each in definitions)), formula)
-    checked_size(formula)
+def _written_out(
+    formula: Formula, definitions: Sequence[_Definition], bound: tree.Bound = frozenset()
+) -> Formula:
+    args = (_written_out(arg, definitions, inside) for arg, inside in formula.scoped_args(bound))
+    formula = formula.with_args(*args)
+    if formula.name not in bound:
+        checked_size(formula := next(filter(None, (each.at(formula) for each in definitions)), formula))
     return formula
+
+
+def _as_ties(claim: Claim, definitions: Sequence[_Definition]) -> Iterator[Reading]:
+    """With log(mu) = z, the term mu would have the slope 0 by z. Nobody who writes that means it.
+
+    An equation with the variable alone on its left only says where the slope is taken, as w = m does.
+    """
+    for node in find(Derivative, *claim.formulas) if claim.givens else ():
+        body, name = node.body, node.variable.name
+        others = [given for given in claim.givens if name not in [a.name for a in given.condition.args[:1]]]
+        seen = {each.head.name for each in _through(node.variable, definitions)}
+        terms = [(term, others) for term in body.args if isinstance(body, tree.Plus)]
+        for term, ties in [(body, list(claim.givens)), *terms]:
+            held = _held(term)
+            if not held & {name, *seen} and (tied := sorted(held & varying(ties, [name]))):
+                fixed = f"The derivative holds {tied[0]} fixed, although a given ties it to {node.variable}."
+                yield Reading(
+                    None, f"{fixed} Write {tied[0]} in terms of {node.variable}, or leave that given out."
+                )
 
 
 def _at_every_argument(claim: Claim) -> Iterator[Reading]:
     """The given p(x) > 0 speaks of one x, but may be meant for all."""
-    nodes = [node for formula in claim.formulas for node in formula.walk()]
-    values = [node for node in nodes if node.op == "apply"]
-    sloped = {use.key for node in nodes if node.op == "Derivative" for use in node.args[0].free()}
-    givens, traits, advice = [], dict(claim.traits), ""
+    givens, traits, advice = [], dict(claim.traits), []
     for given in claim.givens:
-        # A strict bound at every point leaves the slopes as free as one at a single point does.
-        rigid = sloped if given.condition.op not in ("<", ">", "!=") else set()
-        free = {use.name for use in given.condition.free(frozenset(given.for_all)) if use.op == "symbol"}
-        open_places = {
-            arg: use
-            for use in given.condition.free()
-            for place, arg in enumerate(use.args if use.op == "apply" else ())
-            if arg.op == "array" or (arg.op == "symbol" and arg.name in free)
-            if use.key in rigid or any(each.key == use.key and each.args[place] != arg for each in values)
+        places = dict(_open_places(given, claim))
+        general: dict[Formula, Formula] = {arg: Symbol(f"every {arg.name}") for arg in places}
+        traits |= {
+            general[arg].key: INTEGER if isinstance(use, tree.Entry) else REAL for arg, use in places.items()
         }
-        general = {arg: symbol(f"every {arg.name}") for arg in open_places}
-        traits |= {each.key: frozenset() for each in general.values()}
         for_all = (*given.for_all, *(each.name for each in general.values()))
         givens.append(Given(given.condition.swapped(general), for_all, given.written))
-        if open_places and not advice:
-            arg, use = next(iter(open_places.items()))
-            definition = next((each for each in _definitions([given]) if each.head == use), None)
+        for arg, use in places.items():
             remedy = f"State it at each argument that the step gives to {use.name}."
-            advice = f"The given {given.written} speaks of just one {arg}. "
-            advice += _remedy([definition]) if definition else remedy
+            if (definition := _definition(given)) and definition.head == use:
+                remedy = _remedy([definition], claim)
+            elif isinstance(use, tree.Entry):
+                remedy = "For every entry, write it with an index that the step does not use."
+            advice.append(f"The given {given.written} speaks of just one {arg}. {remedy}")
     if advice:
-        yield Reading(replace(claim, givens=tuple(givens), traits=traits), advice)
+        yield Reading(replace(claim, givens=tuple(givens), traits=traits), advice[0])
+
+
+def _open_places(given: Given, claim: Claim) -> Iterator[tuple[Formula, Formula]]:
+    """Each lone argument or subscript in a given whose place the step fills otherwise, and its owner."""
+    definition, free = (
+        _definition(given),
+        {use.name for use in given.condition.free(frozenset(given.for_all))},
+    )
+    # A strict bound at every point leaves the slopes as free as one at a single point does.
+    rigid = tree.relation_of(given.condition) not in ("<", ">", "!=")
+    sloped = {use.key for node in find(Derivative, *claim.formulas) for use in node.body.free() if rigid}
+    for use in given.condition.free():
+        for place, arg in enumerate(use.args):
+            lone = isinstance(arg, tree.Array) or (isinstance(arg, Symbol) and arg.name in free)
+            if not lone or (definition and arg not in definition.head.args):
+                continue
+            scopes = tree.Plus(*claim.formulas).scopes()
+            fillings = [(each.args[place], bound) for each, bound in scopes if each.key == use.key]
+            counted = any(each == arg and arg.name in bound for each, bound in fillings)
+            differs = any(each != arg for each, _ in fillings)
+            if isinstance(use, tree.Entry):  # p[c] > 0 and z[c] = m may well be about one entry
+                differs &= bool(definition and arg.name in _held(definition.body))
+            if counted or differs or (isinstance(use, tree.Apply) and use.key in sloped):
+                yield arg, use

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from stepcheck.assumptions import preamble
 from stepcheck.claim import Claim
 from stepcheck.display import Block, Shown, Span, code, equation, joined, maths, sentence, strong
-from stepcheck.formula.tree import OPTIMIZERS, Formula, number
-
-if TYPE_CHECKING:
-    from stepcheck.refuter.counterexample import Counterexample
+from stepcheck.formula.tree import Comparison, Formula, Optimizer, number
+from stepcheck.refuter.counterexample import Counterexample
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,13 +56,13 @@ class Verdict(Shown):
         said = [sentence(self.reason)] if self.reason else []
         if found := self.counterexample:
             values = [
-                sentence(Formula("=", (unknown, value)), " (rounded)" * (unknown in found.rounded))
+                sentence(Comparison("=", unknown, value), " (rounded)" * (unknown in found.rounded))
                 for unknown, value in found.values.items()
             ]
             start = sentence("With ", joined(values, last=", "), f", {left}") if values else left.capitalize()
             said = [sentence(start, " is ", _value(found.lhs), f" and {right} is ", _value(found.rhs), ".")]
-            if self.lhs and self.lhs.op in OPTIMIZERS:
-                zero, one = (Formula("=", (self.lhs.args[1], number(setting))) for setting in (0, 1))
+            if isinstance(self.lhs, Optimizer):
+                zero, one = (Comparison("=", self.lhs.parameters[0], number(n)) for n in (0, 1))
                 model = sentence("Take a model with just two settings, ", zero, " and ", one, ".")
                 said = [model, sentence(start, " prefers the first setting, and ", right, " does not.")]
         if needs and self.needs:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from stepcheck.display import Span, code, joined, sentence
 from stepcheck.formula.definitions import as_shown
-from stepcheck.formula.limits import MAX_NODES
-from stepcheck.formula.tree import BINDERS, OPTIMIZERS, UNKNOWNS, Formula
 from stepcheck.formula.functions import ARITY
+from stepcheck.formula.limits import MAX_NODES
+from stepcheck.formula.tree import Binder, Constant, Formula, Optimizer, Power, Unknown, find
 
 _KINDS = {"*": "product", "Product": "product", "+": "sum", "Sum": "sum", "/": "quotient", "**": "power"}
 _WORDS = {
@@ -72,10 +72,10 @@ class Form:
             return sentence("Write it with no ", _described(feature), ".")
         if stray := self.stray(answer):
             return sentence("Write it without ", stray, ".")
-        for node in answer.walk():
-            for use in node.args[0].free() if node.op in BINDERS else ():
+        for node in find(Binder, answer):
+            for use in node.body.free():
                 if use.name in self.outside:
-                    return sentence("Move ", use, f" outside the {node.op.lower()}.")
+                    return sentence("Move ", use, f" outside the {node.word.lower()}.")
         return sentence("It can be made simpler.") if _size(answer) > self.longest else None
 
     def stray(self, answer: Formula) -> Formula | None:
@@ -103,7 +103,7 @@ def repeats(answer: Formula, question: Formula) -> bool:
 
 def symbols_in(formula: Formula) -> Iterator[Formula]:
     """The first use of each unknown that is more than a subscript or an argument."""
-    uses = list(_uses(formula))
+    uses: list[Formula] = list(_uses(formula))
     for use in list(uses):
         for arg in use.args:
             if arg in uses:
@@ -116,7 +116,7 @@ def symbols_in(formula: Formula) -> Iterator[Formula]:
 
 
 def _uses(formula: Formula) -> Iterator[Formula]:
-    return as_shown(formula.args[0] if formula.op in OPTIMIZERS else formula).free()
+    return as_shown(formula.objective if isinstance(formula, Optimizer) else formula).free()
 
 
 def _features(formula: Formula) -> set[str]:
@@ -125,21 +125,21 @@ def _features(formula: Formula) -> set[str]:
     for node in formula.walk():
         names = _names(node)
         found |= names
-        if node.args and node.op not in UNKNOWNS:
+        if node.args and not isinstance(node, Unknown):
             inside = node.args[-1] if "exp" in names else node.args[0]
             found |= {f"{outer} of {inner}" for outer in names for inner in _names(inside)}
     return found
 
 
 def _names(node: Formula) -> set[str]:
-    if node.op == "**" and node.args[0].key == ("constant", "E", 0):
+    if isinstance(node, Power) and node.base == Constant("E"):
         return {"exp"}
-    return {node.name or node.op, _KINDS.get(node.op, node.name or node.op)}
+    return {node.name or node.word, _KINDS.get(node.word, node.name or node.word)}
 
 
 def _size(formula: Formula) -> int:
     """How much there is to read. An unknown counts once, whatever its subscripts and arguments."""
-    return 1 + (0 if formula.op in UNKNOWNS else sum(map(_size, formula.args)))
+    return 1 + (0 if isinstance(formula, Unknown) else sum(map(_size, formula.args)))
 
 
 def _described(feature: str) -> Span:

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from stepcheck.exercises.answer_form import Form, repeats
-from stepcheck.exercises.answer_typing import as_on_paper
 from stepcheck.checking import decide
 from stepcheck.claim import read_claim
-from stepcheck.verdict import Verdict
 from stepcheck.derivation import Derivation
 from stepcheck.display import Block, Part, Shown, Span, code, joined, listing, sentence, side, strong
+from stepcheck.exercises.answer_form import Form, repeats
+from stepcheck.exercises.answer_typing import as_on_paper
+from stepcheck.formula import tree
 from stepcheck.formula.definitions import as_shown, definitions_used
 from stepcheck.formula.reading import read, read_givens, read_term
-from stepcheck.formula.tree import BINDERS, OPTIMIZERS, UNKNOWNS, Formula, FormulaError
+from stepcheck.formula.tree import Binder, Formula, FormulaError, Key, Optimizer, Unknown, find
+from stepcheck.verdict import Verdict
 
 _HEADINGS = {
     "correct": "Correct.",
@@ -32,6 +33,7 @@ _HOW_TO_TYPE = {
     "Min": "Min(u, v)",
     "KroneckerDelta": "KroneckerDelta(j, k)",
 }
+_KINDS = {kind.word: kind for kind in Unknown.__subclasses__()}
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +79,7 @@ class AnswerKey:
     def __init__(self, spec: Mapping[str, Any]) -> None:
         self.spec = spec
         self.let, self.define = spec["let"], spec["define"]
-        self.traits = {(op, name, count): frozenset(traits) for op, name, count, traits in spec["traits"]}
+        self.traits = {Key(_KINDS[kind], *key): frozenset(traits) for kind, *key, traits in spec["traits"]}
         self.lines = [self._declared(read_term(line, None, self.define)) for line in spec["lines"]]
         self.givens = [self._declared(given) for given in read_givens(spec["given"], None, self.define)]
         self.spellings = self._spellings()
@@ -104,7 +106,7 @@ class AnswerKey:
                 "given": [str(given) for given in answer.givens],
                 "let": {head: str(body) for head, body in answer.let.items()},
                 "define": define,
-                "traits": [[*key, sorted(traits)] for key, traits in declared.items()],
+                "traits": [[kind.word, *key, sorted(traits)] for (kind, *key), traits in declared.items()],
                 "uses": [str(use) for use in uses],
                 "without": list(without),
                 "outside": list(outside),
@@ -116,7 +118,7 @@ class AnswerKey:
         feedback = self._check(typed)
         if feedback.status == "unreadable" and isinstance(typed, str):
             names = [*(as_shown(line) for line in self.lines), *self.form.uses]
-            symbols = {use.name for each in names for use in each.free() if use.op != "apply"}
+            symbols = {use.name for each in names for use in each.free() if not isinstance(use, tree.Apply)}
             with suppress(FormulaError):
                 second = self._check(as_on_paper(typed, {*symbols, *self.spellings, "pi"}))
                 return feedback if second.status == "unreadable" else second
@@ -125,12 +127,14 @@ class AnswerKey:
     def _check(self, typed: Any) -> Feedback:
         try:
             written = read(typed, self.spellings | self.let, self.define)
-            if written.op == "=" and as_shown(written.args[0]).op in UNKNOWNS:  # as in J = ...
+            if tree.relation_of(written) == "=" and isinstance(
+                as_shown(written.args[0]), Unknown
+            ):  # as in J = ...
                 written = written.args[1]
             answer = self._declared(read_term(written))
             model = self.lines[-1]
-            if model.op in OPTIMIZERS and answer.op not in OPTIMIZERS:
-                answer = read_term(model.with_args(answer, *model.args[1:]))
+            if isinstance(model, Optimizer) and not isinstance(answer, Optimizer):
+                answer = read_term(model.with_args(answer, *model.parameters))
             return self._judge(answer)
         except FormulaError as error:
             return Feedback("unreadable", listing(str(error), "text"))
@@ -149,7 +153,7 @@ class AnswerKey:
         if stray := next((use for use in answer.free() if use.key not in own and self.form.stray(use)), None):
             advice = sentence(code(str(stray)), " is not one of this exercise's symbols. ", self.typing())
             return Feedback("unreadable", advice, answer)
-        indices = {node.args[1].key for node in model.walk() if node.op in BINDERS} - own
+        indices = {node.index.key for node in find(Binder, model)} - own
         if loose := next((use for use in answer.free() if use.key in indices), None):
             return Feedback("wrong", sentence("The index ", loose, " stands outside any sum."), answer)
         if (estimate := _as_number(answer, model)) is not None:
@@ -169,7 +173,7 @@ class AnswerKey:
             told = replace(verdict, counterexample=replace(found, values=values))
             return reply("wrong", told.explanation("the right answer", "yours", needs=False))
         fault = self.form.fault(answer)
-        if not verdict and model.op in OPTIMIZERS:
+        if not verdict and isinstance(model, Optimizer):
             return reply(
                 "undecided", "It could not be shown to be best at the same parameters. Check each term."
             )
@@ -189,8 +193,8 @@ class AnswerKey:
 
     def _declared(self, formula: Formula) -> Formula:
         """Give each unknown the exercise's assumptions, whatever a reader's own SymPy symbols declare."""
-        traits = self.traits.get(formula.key) if formula.op in UNKNOWNS else None
-        return replace(formula, args=tuple(map(self._declared, formula.args)), traits=traits)
+        formula = formula.mapped(self._declared)
+        return formula.with_traits(self.traits.get(formula.key)) if isinstance(formula, Unknown) else formula
 
     def typing(self) -> Span:
         """Which symbols an answer may use, and how to type them."""
@@ -203,15 +207,13 @@ class AnswerKey:
             for use in sorted(self.form.uses, key=lambda use: use.latex != str(use))
         ]
         shapes = [
-            f"{node.op}(..., ({', '.join(map(str, node.args[1:]))}))"
-            if node.op in BINDERS
-            else _HOW_TO_TYPE[node.name]
+            str(node.with_body(tree.Symbol("..."))) if isinstance(node, Binder) else _HOW_TO_TYPE[node.name]
             for node in model.walk()
-            if node.op in BINDERS or node.name in _HOW_TO_TYPE
+            if isinstance(node, Binder) or node.name in _HOW_TO_TYPE
         ]
         product = "2*a*b" if "log" in self.form.without else "2*a*log(b)"
         return sentence(
-            "Give the objective alone. " if model.op in OPTIMIZERS else "",
+            "Give the objective alone. " if isinstance(model, Optimizer) else "",
             sentence("Use ", joined(symbols), ".")
             if symbols
             else "Give a number, exactly or to three figures.",
@@ -223,16 +225,16 @@ class AnswerKey:
 
 def _as_number(answer: Formula, model: Formula) -> Feedback | None:
     """The reply to a number that is near the right one, or far from it. It keeps the right one back."""
-    if model.op in OPTIMIZERS or any(model.free()) or any(answer.free()):
+    if isinstance(model, Optimizer) or any(model.free()) or any(answer.free()):
         return None
-    is_arithmetic = all(node.op not in (*BINDERS, "Derivative") for node in answer.walk())
+    is_arithmetic = not any(isinstance(node, Binder | tree.Derivative) for node in answer.walk())
     if not (is_arithmetic and decide(answer, answer, (), "=")):  # It equals itself only if it is defined.
         return None
     typed, right = (Decimal(str(each.expr.doit().evalf(40, chop=1e-300))) for each in (answer, model))
-    miss, literals = abs(typed - right), [node.name for node in answer.walk() if node.op == "number"]
+    miss, literals = abs(typed - right), [node.name for node in find(tree.Number, answer)]
     if miss <= abs(right) * Decimal("1e-30"):
         return None  # It may be exact, and that needs a proof.
-    alone = (answer.args[0] if answer.op == "neg" else answer).op == "number"
+    alone = isinstance(answer.operand if isinstance(answer, tree.Minus) else answer, tree.Number)
     _, digits, place = Decimal(literals[0] if alone else 0).as_tuple()
     rounds = alone and miss <= Decimal(f"0.5e{place}")
     near = (

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from stepcheck.formula.tokens import Token, tokenize
 from stepcheck.formula.functions import SPELLINGS
+from stepcheck.formula.tokens import Token, tokenize
 
 
 def as_on_paper(text: str, symbols: Collection[str]) -> str:

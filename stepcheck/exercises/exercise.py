@@ -12,13 +12,13 @@ from contextlib import redirect_stdout
 from functools import cached_property
 from typing import Any
 
-from stepcheck.exercises.answer_key import AnswerKey, Feedback
 from stepcheck.assumptions import preamble
 from stepcheck.checking import decide, read_relation
-from stepcheck.verdict import StepError, Verdict
 from stepcheck.derivation import Derivation, row
 from stepcheck.display import Block, Shown, Span, listing, prose, sentence, side, strong
+from stepcheck.exercises.answer_key import AnswerKey, Feedback
 from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.verdict import StepError, Verdict
 
 SolutionPart = str | Shown | Callable[[], None]
 
@@ -93,10 +93,10 @@ class Exercise(Shown):
         verdicts: list[Verdict] = []
         for place, step in enumerate(steps, 1):
             text, reason, relation = (*step, "=")[:3] if isinstance(step, tuple | list) else (step, "", "=")
-            line, relation = read_term(text, let, define), read_relation(relation)
-            verdicts.append(decide(chain[-1], line, givens, relation, earlier=chain[:-1]))
+            line, sign = read_term(text, let, define), read_relation(relation)
+            verdicts.append(decide(chain[-1], line, givens, sign, earlier=chain[:-1]))
             label = sentence(strong(f"Step {place}."), " " * bool(reason), prose(reason))
-            rows.append(row(Block("line", [side(line, relation)]), label, Span()))
+            rows.append(row(Block("line", [side(line, sign)]), label, Span()))
             chain.append(line)
         wrong = next((verdict for verdict in verdicts if verdict.status == "refuted"), None)
         for place, verdict in enumerate(verdicts, 1):

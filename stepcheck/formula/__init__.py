@@ -1,1 +1,6 @@
-"""Formulas as they were written: read from text or SymPy, and printed back."""
+"""Formulas: the tree, its readers and its printers."""
+
+from stepcheck.formula import latex, text, to_sympy, tree
+
+# The printers import the tree, so the tree gets them from here, and no import runs in a circle.
+tree.PRINTERS.update(text=text.to_text, latex=latex.to_latex, sympy=to_sympy.to_sympy)

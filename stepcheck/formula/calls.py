@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 
+from stepcheck.formula import tree
+from stepcheck.formula.functions import ARITY, LACKING, MANY, SPELLINGS
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
-from stepcheck.formula.tree import BINDERS, OPTIMIZERS, Formula, FormulaError, OutOfReach, number
-from stepcheck.formula.functions import ARITY, LACKING, MANY, SPELLINGS, nearest_function
+from stepcheck.formula.tokens import GREEK
+from stepcheck.formula.traits import Relation
+from stepcheck.formula.tree import Call, Formula, FormulaError, Number, OutOfReach, combined, number
 
-TRUE = Formula("true")
-FALSE = Formula("not", (TRUE,))
-COMPARISONS = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
+
+class Group(tree.Named):
+    """A "tuple", "set" or "interval". It is only ever an argument on the way to becoming something else."""
+
+
+_COMPARISONS: dict[str, Relation] = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
+_BINDERS = {kind.word: kind for kind in (tree.Sum, tree.Product, tree.Integral)}
+_OPERATORS = {"Not": tree.Not, "Rational": tree.Quotient, "Pow": tree.Power}
 
 BAR = "Write Abs(x) for |x|, and p(t, x) for p(t | x). Give a joint density another name."
 SETS = (
@@ -22,6 +30,11 @@ EULER = "Write exp(x) for a power of Euler's number, and E for the number. Give 
 _FACTORS = ("a", "b", "c", "k", "m", "n", "t", "w", "x", "D", "alpha", "eta", "lambda", "lam")
 # So are these before (1 - ...).
 _PROBABILITIES = ("y", "p", "q", "mu", "theta", "y_hat")
+# Names for a model that are one slip away from a known function.
+_ORDINARY = frozenset(
+    """cost prob pred mae mix sim lin err logp logq logl logf logz logits nll pos bar main mid gain
+    gen norm1 norm2 part sub sup dif lag low tau""".split()  # noqa: SIM905
+)
 
 
 def product_or_call(name: str) -> str:
@@ -33,10 +46,6 @@ def product_or_call(name: str) -> str:
 
 def lacking(name: str) -> str:
     return f"The checker does not know {name}. Write it out with Sum, exp, log, Abs, Max or Piecewise."
-
-
-def joined(op: str, args: Sequence[Formula]) -> Formula:
-    return args[0] if len(args) == 1 else Formula(op, tuple(args))
 
 
 def build(typed: str, args: Sequence[Formula]) -> Formula:
@@ -51,47 +60,51 @@ def build(typed: str, args: Sequence[Formula]) -> Formula:
         count = f"at least {least}" if most == MANY else " or ".join(map(str, sorted({least, most})))
         raise FormulaError(f"{typed} takes {count} argument{'s' * (count[-1] != '1')}, but has {len(args)}.")
     first, *rest = args
-    if name in BINDERS:
-        return _binder(name, first, rest)
-    if name in OPTIMIZERS:
-        return Formula(name, (first, *(rest[0].args if rest[0].op == "tuple" else rest)))
-    if name in COMPARISONS:
-        return Formula(COMPARISONS[name], tuple(args))
-    match name:
-        case "Derivative":
+    match name, rest:
+        case _ if name in _BINDERS:
+            return _binder(_BINDERS[name], first, rest)
+        case _ if name in _COMPARISONS:
+            return tree.Comparison(_COMPARISONS[name], *args)
+        case _ if name in _OPERATORS:
+            return _OPERATORS[name](*args)
+        case "argmin" | "argmax", [named]:
+            return (tree.Argmin if name == "argmin" else tree.Argmax)(first, *(_members(named) or rest))
+        case "Derivative", _:
             return _derivative(first, rest)
-        case "Piecewise":
-            if any(arg.key != ("tuple", "", 2) for arg in args):
+        case "Piecewise", _:
+            if any(len(_members(arg)) != 2 for arg in args):
                 raise FormulaError("Write each case as (value, condition): Piecewise((x, x > 0), (0, True)).")
-            return Formula(name, tuple(part for arg in args for part in arg.args))
-        case "And" | "Or":
-            return joined(name.lower(), args)
-        case "Not" | "FiniteSet" | "Interval" | "Rational" | "Pow":
-            ops = {"Not": "not", "FiniteSet": "set", "Interval": "interval", "Rational": "/", "Pow": "**"}
-            return Formula(ops[name], tuple(args))
-        case "Contains" if rest[0].op == "interval":
-            return between(first, rest[0].args, ("<=", "<="))
-        case "Contains":
-            if rest[0].op != "set" or not rest[0].args:
-                raise FormulaError(SETS)
-            return Formula("in", (first, *rest[0].args))
-        case "log2" | "log10":
-            return Formula("call", (first, number(int(name[3:]))), "log")
-        case "log" if any(arg.key == ("symbol", "e", 0) for arg in args):
+            return tree.Piecewise(*(part for arg in args for part in arg.args))
+        case "And" | "Or", _:
+            return combined(tree.And if name == "And" else tree.Or, args)
+        case "FiniteSet" | "Interval", _:
+            return Group("set" if name == "FiniteSet" else "interval", *args)
+        case "Contains", [Group("interval", ends)]:
+            return between(first, ends, ("<=", "<="))
+        case "Contains", [Group("set", options)] if options:
+            return tree.Member(first, *options)
+        case "Contains", _:
+            raise FormulaError(SETS)
+        case "log2" | "log10", _:
+            return Call("log", first, number(int(name[3:])))
+        case "log", _ if any(isinstance(arg, tree.Symbol) and arg.name == "e" for arg in args):
             raise FormulaError(EULER)
-        case "sqnorm" | "l1norm" if rest:
-            term = Formula("**", (first, number(2))) if name == "sqnorm" else Formula("call", (first,), "Abs")
-            return Formula("call", (_binder("Sum", term, rest),), "norm")
-    return Formula("call", tuple(args), name)
+        case "sqnorm" | "l1norm", [_]:
+            term = tree.Power(first, number(2)) if name == "sqnorm" else Call("Abs", first)
+            return Call("norm", _binder(tree.Sum, term, rest))
+    return Call(name, *args)
 
 
-def between(value: Formula, ends: Sequence[Formula], signs: Sequence[str]) -> Formula:
+def between(value: Formula, ends: Sequence[Formula], signs: Sequence[Relation]) -> Formula:
     """The condition that `value` lies in an interval. An infinite end bounds nothing."""
     (low, high), (above, below) = ends, signs
-    infinity = Formula("constant", name="oo")
-    bounds = [Formula(above, (low, value))] * (low != Formula("neg", (infinity,)))
-    bounds += [Formula(below, (value, high))] * (high != infinity)
-    return joined("and", bounds) if bounds else TRUE
+    bounds = [tree.Comparison(above, low, value)] * (low != tree.Minus(tree.INFINITY))
+    bounds += [tree.Comparison(below, value, high)] * (high != tree.INFINITY)
+    return combined(tree.And, bounds) if bounds else tree.TRUE
+
+
+def _members(formula: Formula) -> tuple[Formula, ...]:
+    return formula.args if isinstance(formula, Group) and formula.name == "tuple" else ()
 
 
 def _undefined(name: str, args: Sequence[Formula]) -> Formula:
@@ -101,48 +114,59 @@ def _undefined(name: str, args: Sequence[Formula]) -> Formula:
         raise OutOfReach(lacking(name))
     if name[1:] in ("log", "ln", "exp", "sqrt"):
         raise FormulaError(f"There is no function {name}. Write {name[0]}*{name[1:]}(...) for a product.")
-    if known := nearest_function(name):
+    if known := _nearest_function(name):
         raise FormulaError(f"There is no function {name}. Did you mean {known}? {product_or_call(name)}")
     if name == "N" and len(args) > 1:
         raise FormulaError("Write Normal(t, mean, variance) for the Gaussian density.")
     if len(args) == 1:
-        if name == "S" and args[0].op == "number":
+        if name == "S" and isinstance(args[0], Number):
             return args[0]
         if name == "sigma":
             raise FormulaError(f"Write sigmoid(z) for the sigmoid. {product_or_call(name)}")
         factor = name in _FACTORS or name[-1].isdigit() and "_" in name and name[0] not in "fgh"
         factor |= name in _PROBABILITIES and args[0].args[:1] == (number(1),)
-        if name in ("N", "K", "pi") or (factor and args[0].op == "+"):
+        if name in ("N", "K", "pi") or (factor and isinstance(args[0], tree.Plus)):
             raise FormulaError(product_or_call(name))
-    return Formula("apply", tuple(args), name)
+    return tree.Apply(name, *args)
 
 
-def _binder(op: str, body: Formula, ranges: Sequence[Formula]) -> Formula:
-    if op == "Integral" and any(limits.op == "symbol" for limits in ranges):
+def _nearest_function(name: str) -> str | None:
+    """The known function that `name` misses by one letter, or by two that changed places."""
+    typed = name.lower()
+    if len(typed) < 3 or typed in _ORDINARY or name in GREEK.values():
+        return None
+    near = (known for known in SPELLINGS if len(known) > 2 and _shortened(known) & _shortened(typed))
+    best = min(near, key=lambda known: sorted(known) != sorted(typed), default=None)
+    return SPELLINGS[best] if best else None
+
+
+def _shortened(word: str) -> set[str]:
+    return {word[:place] + word[place + 1 :] for place in range(len(word) + 1)}
+
+
+def _binder(kind: type[tree.Binder], body: Formula, ranges: Sequence[Formula]) -> Formula:
+    if kind is tree.Integral and any(isinstance(limits, tree.Symbol) for limits in ranges):
         raise OutOfReach("An integral needs its limits, as in Integral(f(x), (x, 0, oo)).")
-    if not ranges or any(limits.key != ("tuple", "", 3) for limits in ranges):
-        raise FormulaError(f"Give the variable and both of its limits, as in {op}(f(i), (i, 1, N)).")
+    if not ranges or any(len(_members(limits)) != 3 for limits in ranges):
+        raise FormulaError(f"Give the variable and both of its limits, as in {kind.word}(f(i), (i, 1, N)).")
     for limits in ranges:
-        body = Formula(op, (body, *limits.args))
+        body = kind(body, *limits.args)
     return body
 
 
 def _derivative(body: Formula, variables: Sequence[Formula]) -> Formula:
-    orders: list[tuple[Formula, Formula]] = []
+    orders: list[tuple[Formula, ...]] = []
     for place, variable in enumerate(variables):
-        if variable.op == "number" and place and variables[place - 1].op not in ("number", "tuple"):
+        if isinstance(variable, Number) and place and not isinstance(variables[place - 1], Number | Group):
             orders[-1] = variables[place - 1], variable
-        elif variable.key == ("tuple", "", 2):
-            orders.append((variable.args[0], variable.args[1]))
         else:
-            orders.append((variable, number(1)))
+            orders.append(variable.args if len(_members(variable)) == 2 else (variable, number(1)))
     for variable, order in orders:
-        if order.op != "number" or not order.name.isdigit():
-            raise OutOfReach(
-                "The order of a derivative must be a whole number, as in Derivative(f(x), (x, 2))."
-            )
+        if not (isinstance(order, Number) and order.name.isdigit()):
+            example = "Derivative(f(x), (x, 2))"
+            raise OutOfReach(f"The order of a derivative must be a whole number, as in {example}.")
         if int(order.name) > MAX_DEPTH:
             raise FormulaError(TOO_DEEP)
         for _ in range(int(order.name)):
-            body = Formula("Derivative", (body, variable))
+            body = tree.Derivative(body, variable)
     return body

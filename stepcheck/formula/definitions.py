@@ -3,12 +3,10 @@
 from functools import cache
 from operator import is_not
 
+from stepcheck.formula.functions import DEFINED, Function
 from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import checked_size
-from stepcheck.formula.tree import Formula
-from stepcheck.formula.functions import DEFINITIONS
-
-_HEADS = {(head.partition("(")[0], head.count(",") + 1): head for head in DEFINITIONS}
+from stepcheck.formula.tree import Call, Comparison, Defined, Formula, Symbol, find, is_call
 
 
 def unfold(formula: Formula) -> Formula:
@@ -21,43 +19,39 @@ def unfold(formula: Formula) -> Formula:
 
 def const_parts(formula: Formula) -> list[Formula]:
     """What each "const" in a formula stands for."""
-    return [node.args[0] for node in formula.walk() if node.key == ("call", "const", 1)]
+    return [node.args[0] for node in formula.walk() if is_call(node, "const")]
 
 
-def definitions_used(*formulas: Formula) -> list[Formula]:
+def definitions_used(*formulas: Formula) -> list[Comparison]:
     """The equation of each defined name in these formulas, or in those equations, in order of use."""
-    found = (node.definition for formula in formulas for node in formula.walk())
-    return list(dict.fromkeys(definition for definition in found if definition is not None))
-
-
-def as_named(defined: Formula) -> Formula:
-    """A defined name as it is shown: a symbol, an entry or a function value."""
-    assert defined.definition is not None
-    return defined.definition.args[0].with_args(*defined.args[1:])
+    return list(dict.fromkeys(node.definition for node in find(Defined, *formulas)))
 
 
 def as_shown(formula: Formula) -> Formula:
     """A formula in which each defined name is just a name."""
-    node = as_named(formula) if formula.op == "defined" else formula
-    return node.with_args(*map(as_shown, node.args))
+    return (formula.shown if isinstance(formula, Defined) else formula).mapped(as_shown)
+
+
+def as_meant(formula: Formula) -> Formula:
+    """A formula, or what it stands for if it is a defined name."""
+    return as_meant(formula.meaning) if isinstance(formula, Defined) else formula
 
 
 def _unfold(formula: Formula) -> Formula:
-    if formula.op == "defined" or formula.key == ("call", "norm", 1):
+    if not formula.args:
+        return formula
+    if isinstance(formula, Defined) or is_call(formula, "norm"):
         return _unfold(formula.args[0])
     args = [_unfold(arg) for arg in formula.args]
-    if formula.op == "call" and (head := _HEADS.get((formula.name, len(args)))):
-        parameters, body = _definition(head)
-        return _filled(body, dict(zip(parameters, args, strict=True)))
+    if isinstance(formula, Call) and (function := DEFINED.get((formula.name, len(args)))):
+        return _filled(_definition(function), dict(zip(function.parameters, args, strict=True)))
     return formula.with_args(*args) if any(map(is_not, args, formula.args)) else formula
 
 
 @cache
-def _definition(head: str) -> tuple[list[str], Formula]:
-    return head[:-1].partition("(")[2].split(", "), Parser(DEFINITIONS[head]).formulas()[0]
+def _definition(function: Function) -> Formula:
+    return _unfold(Parser(function.definition).formulas()[0])
 
 
 def _filled(body: Formula, values: dict[str, Formula]) -> Formula:
-    if body.op == "symbol":
-        return values[body.name]
-    return Formula(body.op, tuple(_filled(arg, values) for arg in body.args), body.name)
+    return values[body.name] if isinstance(body, Symbol) else body.mapped(lambda arg: _filled(arg, values))

@@ -11,28 +11,53 @@ import sympy
 from sympy.core.facts import InconsistentAssumptions
 from sympy.core.function import AppliedUndef
 
-from stepcheck.formula import calls
-from stepcheck.formula.calls import joined
-from stepcheck.formula.limits import MAX_DEPTH, MAX_DIGITS, MAX_NODES, TOO_DEEP, TOO_LARGE, TOO_MANY_DIGITS
-from stepcheck.formula.optimizers import Optimizer, Written
-from stepcheck.formula.tree import BINDERS, Formula, FormulaError, OutOfReach, number
+from stepcheck.formula import calls, tree
+from stepcheck.formula.calls import Group
 from stepcheck.formula.functions import ARITY
+from stepcheck.formula.limits import MAX_DEPTH, MAX_DIGITS, MAX_NODES, TOO_DEEP, TOO_LARGE, TOO_MANY_DIGITS
+from stepcheck.formula.traits import SIGN_TRAITS, Relation, Trait, Traits
+from stepcheck.formula.tree import Call, Formula, FormulaError, Minus, OutOfReach, Quotient, combined, number
 
-_SIGNS = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
 _ONE = number(1)
 _ATOMS = {
-    sympy.pi: Formula("constant", name="pi"),
-    sympy.E: Formula("constant", name="E"),
-    sympy.oo: Formula("constant", name="oo"),
-    -sympy.oo: Formula("neg", (Formula("constant", name="oo"),)),
-    sympy.true: calls.TRUE,
-    sympy.false: calls.FALSE,
+    sympy.pi: tree.Constant("pi"),
+    sympy.E: tree.Constant("E"),
+    sympy.oo: tree.INFINITY,
+    -sympy.oo: Minus(tree.INFINITY),
+    sympy.true: tree.TRUE,
+    sympy.false: tree.FALSE,
 }
 _FUNCTIONS = {getattr(sympy, name): name for name in ARITY if hasattr(sympy, name)}
-_FACTOR_ORDER = {"number": 0, "constant": 1, "symbol": 2, "call": 4, "Derivative": 5} | dict.fromkeys(
-    BINDERS, 6
-)
+_FACTOR_ORDER = {tree.Number: 0, tree.Constant: 1, tree.Symbol: 2, Call: 4, tree.Derivative: 5}
 _TOO_BIG = 10**MAX_DIGITS
+
+
+class Written(sympy.AtomicExpr):
+    """A formula inside a SymPy object, kept as written so that SymPy cancels nothing in it."""
+
+    is_commutative = True
+    formula: Formula
+
+    def __new__(cls, formula: Formula) -> Any:
+        written = super().__new__(cls)
+        written.formula = formula
+        return written
+
+    def __getnewargs__(self) -> tuple[Formula]:
+        return (self.formula,)
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return str(self.formula), self.formula
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(self.formula)
+
+
+class OptimizerExpr(sympy.Expr):
+    """An objective and a tuple of parameters: see optimizers.py."""
+
+    is_commutative = True
+    is_number = False
 
 
 def from_sympy(value: Any) -> Formula:
@@ -41,7 +66,7 @@ def from_sympy(value: Any) -> Formula:
     if not isinstance(value, sympy.Basic):
         # NumPy's booleans are no kind of number, so they are known by their dtype.
         if isinstance(value, bool) or (getattr(value, "dtype", None) == "bool" and value.shape == ()):
-            return calls.TRUE if value else calls.FALSE
+            return tree.TRUE if value else tree.FALSE
         if isinstance(value, Decimal):
             if abs(value.adjusted()) > MAX_DIGITS:
                 raise FormulaError(TOO_MANY_DIGITS)
@@ -71,7 +96,7 @@ class _Reader:
                 return _symbol(expr, bound)
             case sympy.Indexed():
                 base = _symbol(expr.base, {})
-                return Formula("entry", tuple(each(expr.indices)), base.name, base.traits)
+                return tree.Entry(base.name, *each(expr.indices), traits=base.traits)
             case sympy.Rational():
                 return _rational(expr.p, expr.q)
             case sympy.Float():
@@ -79,17 +104,15 @@ class _Reader:
             case sympy.MatrixExpr():
                 raise OutOfReach("The checker does not know matrices. Write the entries, with IndexedBase.")
             case sympy.Add():
-                terms = sorted(each(expr.args), key=lambda term: (term.op == "neg", _is_number(term)))
-                return Formula("+", tuple(terms))
+                terms = sorted(each(expr.args), key=lambda term: (isinstance(term, Minus), _is_number(term)))
+                return tree.Plus(*terms)
             case sympy.Mul():
                 return _product(each(expr.args))
             case sympy.Pow():
                 return _power(*each(expr.args))
             case AppliedUndef() if expr.args:
                 name = expr.func.__name__
-                return Formula(
-                    "apply", tuple(each(expr.args)), name, _traits(name, expr.func.default_assumptions)
-                )
+                return tree.Apply(name, *each(expr.args), traits=_traits(name, expr.func.default_assumptions))
             case sympy.Sum() | sympy.Product() | sympy.Integral():
                 ranges = []
                 for variable, *limits in reversed(expr.limits):
@@ -98,35 +121,35 @@ class _Reader:
                             "A sum or an integral needs a plain variable and both of its limits."
                         )
                     index = _symbol(variable, {}, binding=True)
-                    ranges.append(Formula("tuple", (index, *each(limits, bound))))
+                    ranges.append(Group("tuple", index, *each(limits, bound)))
                     bound = bound | {index.name: index}
                 return calls.build(type(expr).__name__, [*each([expr.function], bound), *ranges[::-1]])
             case sympy.Derivative():
-                orders = [Formula("tuple", tuple(each(pair))) for pair in expr.variable_count]
+                orders = [Group("tuple", *each(pair)) for pair in expr.variable_count]
                 return calls.build("Derivative", [*each([expr.expr]), *orders])
             case sympy.Piecewise():
-                return Formula("Piecewise", tuple(each(part for case in expr.args for part in case.args)))
+                return tree.Piecewise(*each(part for case in expr.args for part in case.args))
             case sympy.Contains(args=(value, sympy.Interval() as span)):
-                signs = ["<" if is_open else "<=" for is_open in (span.left_open, span.right_open)]
+                signs: list[Relation] = ["<" if end else "<=" for end in (span.left_open, span.right_open)]
                 return calls.between(each([value])[0], each([span.start, span.end]), signs)
             case sympy.Contains(args=(value, sympy.FiniteSet() as values)):
-                return Formula("in", tuple(each([value, *values.args])))
+                return tree.Member(*each([value, *values.args]))
             case sympy.Contains():
                 raise OutOfReach(
                     "A set must be a FiniteSet or an Interval. Declare an integer on its symbol."
                 )
             case sympy.polygamma(args=(0, value)):
-                return Formula("call", tuple(each([value])), "digamma")
-            case Optimizer():
-                return Formula(type(expr).__name__, tuple(each([expr.args[0], *expr.args[1]])))
+                return Call("digamma", *each([value]))
+            case OptimizerExpr(args=(objective, parameters)):
+                return calls.build(
+                    type(expr).__name__, [*each([objective]), Group("tuple", *each(parameters))]
+                )
             case Written():
                 return expr.formula
         if type(expr) in _FUNCTIONS:
             name = _FUNCTIONS[type(expr)]
             plain = isinstance(expr, sympy.Function) and len(expr.args) <= ARITY[name][1]
-            return (
-                Formula("call", tuple(each(expr.args)), name) if plain else calls.build(name, each(expr.args))
-            )
+            return Call(name, *each(expr.args)) if plain else calls.build(name, each(expr.args))
         if not expr.args and expr in _ATOMS:
             return _ATOMS[expr]
         if expr in (sympy.nan, sympy.zoo):
@@ -144,7 +167,7 @@ def _symbol(expr: Any, bound: dict[str, Formula], binding: bool = False) -> Form
         if len(expr.args) > 1 and not binding and name not in bound:
             raise OutOfReach(f"The range of Idx {name} cannot be read. Use a Symbol, and give its bounds.")
         facts |= {"integer": True}
-    found = Formula("symbol", name=name, traits=_traits(name, facts))
+    found = tree.Symbol(name, traits=_traits(name, facts))
     if bound.get(name, found) != found:
         raise FormulaError(
             f"Two different SymPy symbols are named {name}, and one is bound. Use one of them."
@@ -152,7 +175,7 @@ def _symbol(expr: Any, bound: dict[str, Formula], binding: bool = False) -> Form
     return found
 
 
-def _traits(name: str, facts: dict[str, bool | None]) -> frozenset[str]:
+def _traits(name: str, facts: dict[str, bool | None]) -> Traits:
     traits = _traits_of(frozenset(fact for fact in facts.items() if fact[1] is not None))
     if traits is None:
         raise OutOfReach(f"{name} assumes more than the checker knows: only real, integer and a sign.")
@@ -160,7 +183,7 @@ def _traits(name: str, facts: dict[str, bool | None]) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def _traits_of(facts: frozenset[tuple[str, bool]]) -> frozenset[str] | None:
+def _traits_of(facts: frozenset[tuple[str, bool]]) -> Traits | None:
     """The traits that say just what these assumptions say of a real number, if there are any."""
     declared = dict(facts)
     if declared.get("real") is False or (declared.get("complex") and not declared.get("real")):
@@ -169,9 +192,9 @@ def _traits_of(facts: frozenset[tuple[str, bool]]) -> frozenset[str] | None:
         known = sympy.Symbol("x", **declared | {"real": True}).assumptions0
     except InconsistentAssumptions:
         return None
-    signs = [sign for sign in _SIGNS if known.get(sign)]
+    signs: list[Trait] = [sign for sign in SIGN_TRAITS if known.get(sign)]
     traits = signs[:1] if known.get("nonzero") else signs
-    traits += ["integer"] * bool(known.get("integer"))
+    traits += ["integer"] if known.get("integer") else []
     implied = sympy.Symbol("x", real=True, **dict.fromkeys(traits, True)).assumptions0
     return frozenset(traits) if known.items() <= implied.items() else None
 
@@ -179,8 +202,8 @@ def _traits_of(facts: frozenset[tuple[str, bool]]) -> frozenset[str] | None:
 def _rational(top: int, bottom: int) -> Formula:
     if max(abs(top), bottom) >= _TOO_BIG:
         raise FormulaError(TOO_MANY_DIGITS)
-    size = number(abs(top)) if bottom == 1 else Formula("/", (number(abs(top)), number(bottom)))
-    return Formula("neg", (size,)) if top < 0 else size
+    size = number(abs(top)) if bottom == 1 else Quotient(number(abs(top)), number(bottom))
+    return Minus(size) if top < 0 else size
 
 
 def _decimal(value: Any) -> Formula:
@@ -198,38 +221,39 @@ def _decimal(value: Any) -> Formula:
             'Write Rational(1, 3) for 1/3 and sqrt(2) for 2**0.5, or give the formula as text: "1/3".'
         )
     short = short.normalize(Context())
-    size = Formula("number", name=format(short, "f" if -7 < short.adjusted() < 12 else "e").replace("+", ""))
-    return Formula("neg", (size,)) if value < 0 else size
+    size = tree.Number(format(short, "f" if -7 < short.adjusted() < 12 else "e").replace("+", ""))
+    return Minus(size) if value < 0 else size
 
 
 def _is_number(term: Formula) -> bool:
-    return term.op in ("number", "neg", "/") and (term.op == "number" or all(map(_is_number, term.args)))
+    return isinstance(term, tree.Number | Minus | Quotient) and all(map(_is_number, term.args))
 
 
 def _power(base: Formula, exponent: Formula) -> Formula:
-    if exponent.op == "neg" and _is_number(exponent):
-        return Formula("/", (_ONE, _power(base, exponent.args[0])))
+    if isinstance(exponent, Minus) and _is_number(exponent):
+        return Quotient(_ONE, _power(base, exponent.operand))
     if exponent == _rational(1, 2):
-        return Formula("call", (base,), "sqrt")
-    return base if exponent == _ONE else Formula("**", (base, exponent))
+        return Call("sqrt", base)
+    return base if exponent == _ONE else tree.Power(base, exponent)
 
 
 def _product(factors: list[Formula]) -> Formula:
     """Gather the sign and the divisors. A sum stays beside the fraction, as in (1/N) Σ."""
     negative, above, below = False, [], []
     for factor in factors:
-        if factor.op == "neg":
-            negative, factor = not negative, factor.args[0]
-        top, *bottom = factor.args if factor.op == "/" else [factor]
+        if isinstance(factor, Minus):
+            negative, factor = not negative, factor.operand
+        top, *bottom = factor.args if isinstance(factor, Quotient) else [factor]
         above += [top] * (top != _ONE)
         below += bottom
     for side in (above, below):
-        side.sort(key=lambda factor: _FACTOR_ORDER.get(factor.op, 3))
+        side.sort(
+            key=lambda factor: 6 if isinstance(factor, tree.Binder) else _FACTOR_ORDER.get(type(factor), 3)
+        )
     if below:
-        beside = [
-            factor for factor in above if factor.op in BINDERS and all(f.op not in BINDERS for f in below)
-        ]
+        plain = not any(isinstance(factor, tree.Binder) for factor in below)
+        beside = [factor for factor in above if plain and isinstance(factor, tree.Binder)]
         over = above[: len(above) - len(beside)] or [_ONE]
-        above = [Formula("/", (joined("*", over), joined("*", below))), *beside]
-    product = joined("*", above or [_ONE])
-    return Formula("neg", (product,)) if negative else product
+        above = [Quotient(combined(tree.Times, over), combined(tree.Times, below)), *beside]
+    product = combined(tree.Times, above or [_ONE])
+    return Minus(product) if negative else product

@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Collection
+from typing import cast
 
-from stepcheck.formula import calls
+from stepcheck.formula import calls, tree
+from stepcheck.formula.functions import SPELLINGS
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP, checked_size
-from stepcheck.formula.tokens import Token, error_at, tokenize
-from stepcheck.formula.tree import CONDITIONS, RELATIONS, Formula, FormulaError, OutOfReach, symbol
-from stepcheck.formula.functions import GREEK, SPELLINGS
+from stepcheck.formula.tokens import GREEK, Token, error_at, tokenize
+from stepcheck.formula.traits import SIGNS, Relation
+from stepcheck.formula.tree import Formula, FormulaError, Minus, Number, OutOfReach, Symbol
 
 _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _POWER = range(7)
 _BINDING = {"or": _OR, "|": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
-_BINDING |= dict.fromkeys([*RELATIONS, "in", "not"], _COMPARISON)
+_BINDING |= dict.fromkeys([*SIGNS, "in", "not"], _COMPARISON)
+_OPERATORS = {"or": tree.Or, "|": tree.Or, "and": tree.And, "+": tree.Plus, "-": tree.Plus}
+_OPERATORS |= {"*": tree.Times, "/": tree.Quotient}
 _CLOSING = {"(": ")", "[": "]", "{": "}", "_{": "}"}
 _OPERANDS = ("number", "name", "library name", "(", "[", "{")
-_CONSTANTS = {
-    **{name: Formula("constant", name=name) for name in ("pi", "E", "oo")},
-    **dict.fromkeys(["inf", "Inf", "infinity", "Infinity"], Formula("constant", name="oo")),
-    **dict.fromkeys(["True", "true"], calls.TRUE),
-    **dict.fromkeys(["False", "false"], calls.FALSE),
+_CONSTANTS: dict[str, Formula] = {
+    **{name: tree.Constant(name) for name in ("pi", "E", "oo")},
+    **dict.fromkeys(["inf", "Inf", "infinity", "Infinity"], tree.INFINITY),
+    **dict.fromkeys(["True", "true"], tree.TRUE),
+    **dict.fromkeys(["False", "false"], tree.FALSE),
 }
 _USAGE = {name: f"Write {name}(f(i), (i, 1, N))." for name in ("Sum", "Product")}
 _USAGE["log"] = "Write log(x), or log(x, 2) for another base."
@@ -85,51 +89,53 @@ class Parser:
         if self.depth > 2 * MAX_DEPTH:
             raise self.error(start, TOO_DEEP)
         left = self._at(start, self._operand(level))
-        open_op = ""  # a + b + c is one sum, but (a + b) + c keeps its brackets
+        open_kind = None  # a + b + c is one sum, but (a + b) + c keeps its brackets
         while (binding := _BINDING.get(self.tokens[-1].kind, -1)) >= level:
-            if self.tokens[-1].kind == "|" and left.op not in CONDITIONS:
+            if self.tokens[-1].kind == "|" and not isinstance(left, tree.Condition):
                 break
             if binding == _COMPARISON:
-                left, open_op = self._at(start, self._comparisons(left)), ""
+                left, open_kind = self._at(start, self._comparisons(left)), None
                 continue
             token = self.tokens.pop()
             right = self._expression(binding + 1)
-            op = {"-": "+", "|": "or"}.get(token.kind, token.kind)
-            if token.kind == "-":
-                right = Formula("neg", (right,))
-            above = left.args[-1] if left.op == "*" else left
-            if op == "/" and _is_differential(right) and (above.name == "d" or _is_differential(above)):
+            kind, right = _OPERATORS[token.kind], Minus(right) if token.kind == "-" else right
+            above = left.args[-1] if isinstance(left, tree.Times) else left
+            if (
+                token.kind == "/"
+                and _is_differential(right)
+                and (above.name == "d" or _is_differential(above))
+            ):
                 raise self.error(start, "Write a derivative as Derivative(f(x), x).")
-            args = left.args if op == open_op != "/" else (left,)
-            left, open_op = self._at(start, Formula(op, (*args, right))), op
+            args = left.args if kind is open_kind and token.kind != "/" else (left,)
+            left, open_kind = self._at(start, kind(*args, right)), kind
         self.depth -= 1
         return left
 
     def _comparisons(self, left: Formula) -> Formula:
-        links = []
-        while token := self._take(*RELATIONS, "in", "not"):
+        links: list[Formula] = []
+        while token := self._take(*SIGNS, "in", "not"):
             if token.kind == "not" and not self._take("in"):
                 raise self.error(
                     token, "Write `and` or `or` between conditions, and Normal(t, m, v) for a density."
                 )
-            if token.kind in RELATIONS:
+            if token.kind in SIGNS:
                 right = self._expression(_SUM)
-                links.append(Formula(token.kind, (left, right)))
+                links.append(tree.Comparison(cast(Relation, token.kind), left, right))
                 left = right
             elif self.tokens[-1].kind in ("(", "["):
                 raise self.error(token, calls.SETS)
             else:
                 link = self._call(token, "Contains", [left, self._expression(_SUM)])
-                links.append(link if token.kind == "in" else Formula("not", (link,)))
-        return calls.joined("and", links)
+                links.append(link if token.kind == "in" else tree.Not(link))
+        return tree.combined(tree.And, links)
 
     def _operand(self, level: int) -> Formula:
         if self._take("not"):
-            return Formula("not", (self._expression(max(level, _NOT)),))
+            return tree.Not(self._expression(max(level, _NOT)))
         if sign := self._take("-", "+"):
             # A leading minus covers its whole term, as a reader takes it to.
             operand = self._expression(max(level, _PRODUCT))
-            return Formula("neg", (operand,)) if sign.kind == "-" else operand
+            return Minus(operand) if sign.kind == "-" else operand
         start = self.tokens[-1]
         base = self._at(start, self._atom())
         if raised := self._take("raised"):
@@ -138,25 +144,25 @@ class Parser:
             power = self._expression(_POWER)
         else:
             return base
-        if base.key == ("symbol", "e", 0) and power.op != "number" and "e" not in self.own:
+        if base == Symbol("e") and not isinstance(power, Number) and "e" not in self.own:
             raise self.error(start, calls.EULER)
-        if power.key == ("symbol", "T", 0) and base.name in ("w", "W", "theta", "X"):
+        if power == Symbol("T") and base.name in ("w", "W", "theta", "X"):
             raise self.error(
                 start, "There is no transpose here. Write Sum(w[d]*x[d], (d, 1, D)).", OutOfReach
             )
-        return Formula("**", (base, power))
+        return tree.Power(base, power)
 
     def _atom(self) -> Formula:
         token = self.tokens.pop()
         if token.kind == "number":
-            return Formula("number", name=token.text)
+            return Number(token.text)
         if token.kind in ("name", "library name"):
             return self._named(token)
         if token.kind in ("(", "[", "{"):
             items = self._list(token, _CLOSING[token.kind])
             if token.kind == "{":
-                return Formula("set", tuple(items))
-            return items[0] if len(items) == 1 else Formula("tuple", tuple(items))
+                return calls.Group("set", *items)
+            return items[0] if len(items) == 1 else calls.Group("tuple", *items)
         if token.kind == "|":
             raise self.error(token, "Write Abs(x) for |x|.")
         if token.kind == "end":
@@ -167,9 +173,7 @@ class Parser:
         name, subscripts = token.text, list[Formula]()
         while name not in self.own and (match := _SUBSCRIPT.fullmatch(name)):
             name, places = match[1], [match[2]] if match[2].isdigit() else match[2]
-            subscripts[:0] = [
-                Formula("number" if place.isdigit() else "symbol", name=place) for place in places
-            ]
+            subscripts[:0] = [(Number if place.isdigit() else Symbol)(place) for place in places]
         function = None if name in self.own else SPELLINGS.get(name.lower())
         if function and name not in _ALSO_SYMBOLS and (subscripts or self.tokens[-1].kind != "("):
             advice = _USAGE.get(function, "")
@@ -179,7 +183,7 @@ class Parser:
         if opening := self._take("("):
             args = self._list(opening, ")", (",", "|") if function in ("Normal", "Bern") else (",",))
             if token.text in self.own:
-                return Formula("apply", tuple(args), token.text)
+                return tree.Apply(token.text, *args)
             if self.text[token.place] == "γ" or (subscripts and not token.text[-1].isdigit()):
                 raise self.error(token, calls.product_or_call(token.text))
             if token.kind == "library name" and not function:
@@ -193,16 +197,16 @@ class Parser:
         if not subscripts:
             if name.lower() == "nan" or (token.kind == "library name" and name not in _CONSTANTS):
                 raise self.error(token, f"{name} is not a real number.")
-            return symbol(name) if name in self.own else _CONSTANTS.get(name) or symbol(name)
+            return Symbol(name) if name in self.own else _CONSTANTS.get(name) or Symbol(name)
         if name == "E" and name not in self.own:
             raise self.error(token, "Write an expectation as a sum or an integral.", OutOfReach)
         if name == "delta" and len(subscripts) == 2 and name not in self.own:
             raise self.error(token, "Write KroneckerDelta(i, j), or give your own array another name.")
-        return Formula("entry", tuple(subscripts), name)
+        return tree.Entry(name, *subscripts)
 
     def _braced(self, opening: Token, places: list[Formula]) -> list[Formula]:
         """The subscripts of t_{i,k} or t_{ik}."""
-        if len(places) > 1 or places[0].op != "symbol" or len(word := places[0].name) == 1:
+        if len(places) > 1 or not isinstance(places[0], Symbol) or len(word := places[0].name) == 1:
             return places
         if not _SUBSCRIPT.fullmatch(f"t_{word}"):
             raise self.error(
@@ -218,4 +222,4 @@ class Parser:
 
 
 def _is_differential(formula: Formula) -> bool:
-    return formula.op in ("symbol", "entry", "apply") and bool(_DIFFERENTIAL.fullmatch(formula.name))
+    return isinstance(formula, tree.Unknown) and bool(_DIFFERENTIAL.fullmatch(formula.name))

@@ -4,17 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from stepcheck.formula import tree
 from stepcheck.formula.definitions import as_shown
+from stepcheck.formula.functions import FUNCTIONS
 from stepcheck.formula.lettering import lettered, vectors
-from stepcheck.formula.text import is_chain
-from stepcheck.formula.tree import BINDERS, OPTIMIZERS, UNKNOWNS, Formula, number
+from stepcheck.formula.text import chain_of
+from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Minus, Number, Plus, Quotient, Times
 
+RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _CONSTANTS = {"pi": r"\pi", "E": r"\mathrm{e}", "oo": r"\infty"}
-_RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
-_BINDERS = {"Sum": r"\sum", "Product": r"\prod", "Integral": r"\int"}
-_FUNCTIONS = {"sigmoid": r"\sigma", "gamma": r"\Gamma", "digamma": r"\psi", "beta": r"\mathrm{B}"}
-_FUNCTIONS |= {"loggamma": r"\log\Gamma", "atan": r"\arctan", "Max": r"\max", "Min": r"\min"}
-_FUNCTIONS |= {name: f"\\{name}" for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")}
 _TAKEN = ("sigma", "psi", "Gamma")  # before a bracket, these are the sigmoid, digamma and gamma functions
 _OPENING = re.compile(r"(\\left|\\bigg?l)?\(")
 _NORMS = {"sqnorm": "_{2}^{2}", "l1norm": "_{1}"}
@@ -56,29 +54,32 @@ def _width(latex: str) -> int:
 def _flattened(formula: Formula) -> Formula:
     """Let each product join the product that it is in."""
     args = [_flattened(arg) for arg in formula.args]
-    if formula.op == "*":
-        args = [factor for arg in args for factor in (arg.args if arg.op == "*" else [arg])]
+    if isinstance(formula, Times):
+        args = [factor for arg in args for factor in (arg.args if isinstance(arg, Times) else [arg])]
     return formula.with_args(*args)
 
 
 def _is_atom(formula: Formula) -> bool:
     """Whether it is read as one sign, so that it needs no brackets anywhere."""
-    if formula.op == "call":
+    if isinstance(formula, Call):
         return formula.name not in ("log", "loggamma", "exp", "sqrt", "factorial", "norm", *_NORMS)
-    return formula.op in (*UNKNOWNS, "array", "constant") or (
-        formula.op == "number" and "e" not in formula.name
-    )
+    return isinstance(formula, tree.Named) and not (isinstance(formula, Number) and "e" in formula.name)
 
 
 def _is_short(exponent: Formula) -> bool:
-    nodes = list(exponent.walk())
-    return len(nodes) <= 9 and all(
-        node.op not in ("/", "**", "call", "Piecewise", *BINDERS) for node in nodes
+    nodes, tall = list(exponent.walk()), Quotient | tree.Power | Call | tree.Piecewise | Binder
+    return len(nodes) <= 9 and not any(isinstance(node, tall) for node in nodes)
+
+
+def _is_quotient(formula: Formula) -> bool:
+    """Whether it is a derivative that is set as one fraction, as ∂y/∂x is."""
+    return isinstance(formula, Derivative) and (
+        isinstance(formula.body, tree.Unknown) or _is_quotient(formula.body)
     )
 
 
 def _is_index(formula: Formula) -> bool:
-    return formula.op == "number" or (formula.op != "apply" and formula.name in ("i", "j", "k", "l", "c"))
+    return isinstance(formula, Number) or (not isinstance(formula, tree.Apply) and formula.name in [*"ijklc"])
 
 
 @dataclass(frozen=True)
@@ -90,55 +91,58 @@ class _Printer:
 
     def show(self, formula: Formula, last: bool = True) -> str:
         """Unless a formula is `last` in its term, it must not run on into the next factor."""
-        op, args, name = formula.op, formula.args, formula.name
-        if not last and op in (*BINDERS, "Derivative") and not self._is_quotient(formula):
+        args = formula.args
+        if not last and isinstance(formula, Binder | Derivative) and not _is_quotient(formula):
             return self.bracket(self.show(formula))
-        match op:
-            case "number":
-                digits, _, exponent = name.partition("e")
+        match formula:
+            case Number(name):
+                digits, _, power = name.partition("e")
                 factor = "" if digits == "1" else rf"{digits} \times "
-                return f"{factor}10^{{{exponent}}}" if exponent else digits
-            case "constant":
+                return f"{factor}10^{{{power}}}" if power else digits
+            case tree.Constant(name):
                 return _CONSTANTS[name]
-            case "symbol" | "array":
+            case tree.Symbol(name) | tree.Array(name):
                 return lettered(name, bold=name in self.bold)
-            case "entry":
+            case tree.Entry(name):
                 return lettered(name, self.subscript(args), bold=name == "x" and name in self.bold)
-            case "apply":
+            case tree.Apply(name):
                 return self.application(name, args)
-            case "+":
+            case Plus():
                 early = replace(self, followed=True)
-                terms = [early.grouped(args[0], "+"), *map(early.signed, args[1:-1]), self.signed(args[-1])]
+                terms = [early.grouped(args[0], Plus), *map(early.signed, args[1:-1]), self.signed(args[-1])]
                 return f" {self.mark(0)}".join(terms)
-            case "neg":
-                return f"- {self.term(args[0])}"
-            case "*":
+            case Minus(operand):
+                return f"- {self.grouped(operand, Plus, Minus)}"
+            case Times():
                 return self.product(args)
-            case "/":
+            case Quotient(top, bottom):
                 if self.script and all(map(_is_atom, args)):
                     return "/".join(map(self.show, args))
-                return rf"\frac{{{self.whole(args[0])}}}{{{self.whole(args[1])}}}"
-            case "**":
-                base = self.show(args[0])
-                if not _is_atom(args[0]) or "^" in base.rpartition(")")[2]:
-                    base = self.bracket(base)
-                return f"{base}^{{{self.small(args[1])}}}"
-            case "call":
+                return rf"\frac{{{self.whole(top)}}}{{{self.whole(bottom)}}}"
+            case tree.Power(base, exponent):
+                shown = self.show(base)
+                if not _is_atom(base) or "^" in shown.rpartition(")")[2]:
+                    shown = self.bracket(shown)
+                return f"{shown}^{{{self.small(exponent)}}}"
+            case Call(name):
                 return self.call(name, args, last)
-            case "Sum" | "Product" | "Integral":
-                body, index, low, high = args
-                start = self.small(low) if op == "Integral" else f"{self.small(index)}={self.small(low)}"
-                end = rf" \,\mathrm{{d}}{self.show(index)}" * (op == "Integral")
-                inside = (replace(self, followed=True) if end else self).operand(body)
-                return f"{_BINDERS[op]}_{{{start}}}^{{{self.small(high)}}} {inside}{end}"
-            case "Derivative":
+            case tree.Counted(body):
+                sign = r"\sum" if isinstance(formula, tree.Sum) else r"\prod"
+                return f"{sign}{self.counter(formula)} {self.operand(body)}"
+            case tree.Integral(body, index, lower, upper):
+                inside = rf"{replace(self, followed=True).operand(body)} \,\mathrm{{d}}{self.show(index)}"
+                return rf"\int_{{{self.small(lower)}}}^{{{self.small(upper)}}} {inside}"
+            case Derivative():
                 return self.derivative(formula)
-            case "Piecewise":
-                return self.cases(args, last)
-        if op in OPTIMIZERS:
-            parameters = ",".join(map(self.small, args[1:]))
-            return rf"\operatorname*{{arg\,{op[3:]}}}_{{{parameters}}} \, {self.operand(args[0])}"
+            case tree.Piecewise():
+                return self.cases(formula, last)
+            case tree.Optimizer(objective=objective, word=word):
+                parameters = ",".join(map(self.small, formula.parameters))
+                return rf"\operatorname*{{arg\,{word[3:]}}}_{{{parameters}}} \, {self.operand(objective)}"
         return replace(self, breaks=False).condition(formula)
+
+    def counter(self, binder: Binder) -> str:
+        return f"_{{{self.small(binder.index)}={self.small(binder.lower)}}}^{{{self.small(binder.upper)}}}"
 
     def mark(self, rank: int) -> str:
         return _BREAKS[rank] * self.breaks
@@ -161,19 +165,16 @@ class _Printer:
             sizes = (r"\left", r"\right") if tall else (r"\bigl", r"\bigr") if nested else ("", "")
         return f"{sizes[0]}{left}{inside}{sizes[1]}{right}"
 
-    def grouped(self, formula: Formula, *loose: str, last: bool = True) -> str:
-        return self.bracket(self.show(formula)) if formula.op in loose else self.show(formula, last)
-
-    def term(self, formula: Formula) -> str:
-        return self.grouped(formula, "+", "neg")
+    def grouped(self, formula: Formula, *loose: type[Formula], last: bool = True) -> str:
+        return self.bracket(self.show(formula)) if isinstance(formula, loose) else self.show(formula, last)
 
     def signed(self, term: Formula) -> str:
-        return self.show(term) if term.op == "neg" else f"+ {self.term(term)}"
+        return self.show(term) if isinstance(term, Minus) else f"+ {self.grouped(term, Plus)}"
 
     def operand(self, body: Formula) -> str:
         """What a sum, an argmin or a derivative acts on. It reaches to the end of the term."""
         inside = self.show(body)
-        if body.op not in ("+", "neg"):
+        if not isinstance(body, Plus | Minus):
             return inside
         return self.bracket(inside, *("[]" if "(" in inside or _TALL.search(inside) else "()"))
 
@@ -186,13 +187,15 @@ class _Printer:
 
     def subscript(self, places: Sequence[Formula]) -> str:
         # Two letters side by side are two subscripts, so a product needs its brackets.
-        shown = [f"({self.small(place)})" if place.op == "*" else self.small(place) for place in places]
+        shown = [
+            f"({self.small(place)})" if isinstance(place, Times) else self.small(place) for place in places
+        ]
         joined = all(len(place) == 1 for place in shown) and sum(map(str.isdigit, shown)) < 2
         return ("" if joined else ",").join(shown)
 
     def application(self, name: str, args: Sequence[Formula]) -> str:
         """y(x, theta) is y(x; θ), y(x, k, theta) is y_k(x; θ), and p(t, x) is p(t | x)."""
-        density, model = name in ("p", "q"), len(args) > 1 and args[-1].key[1:] == ("theta", 0)
+        density, model = name in ("p", "q"), len(args) > 1 and args[-1].name == "theta" and not args[-1].args
         subscript = ""
         if model and not density and len(args) > 2 and _is_index(args[-2]):
             subscript, args = self.subscript(args[-2:-1]), [*args[:-2], args[-1]]
@@ -207,13 +210,15 @@ class _Printer:
     def product(self, factors: Sequence[Formula]) -> str:
         shown = ""
         # Once a number needs a dot before it, every factor gets one.
-        dotted = any(factor.op == "number" for factor in factors[1:])
+        dotted = any(isinstance(factor, Number) for factor in factors[1:])
         for place, factor in enumerate(factors):
             before = factors[place - 1]
             # After one bracketed sum, the next gets brackets too.
-            last = place == len(factors) - 1 and not (factor.op in BINDERS and before.op in BINDERS)
-            latex = self.grouped(factor, "+", "neg", last=last)
-            if self.script and factor.op == "/" and not latex.startswith(r"\frac"):
+            last = place == len(factors) - 1 and not (
+                isinstance(factor, Binder) and isinstance(before, Binder)
+            )
+            latex = self.grouped(factor, Plus, Minus, last=last)
+            if self.script and isinstance(factor, Quotient) and not latex.startswith(r"\frac"):
                 latex = f"({latex})"
             if place:
                 sign = r"\cdot " if dotted else _times(before, factor, latex)
@@ -228,10 +233,10 @@ class _Printer:
                 return r"\text{const}"
             case "log":
                 log = rf"\log_{{{self.small(args[1])}}}" if args[1:] else r"\log"
-                bare = _is_atom(first) or first.op in BINDERS or (first.op == "/" and not self.script)
+                bare = _is_atom(first) or isinstance(first, Binder if self.script else Binder | Quotient)
                 return f"{log} {self.show(first)}" if bare and last else self.function(log, [first])
             case "loggamma" if not last:
-                return self.function(r"\log", [Formula("call", (first,), "gamma")])
+                return self.function(r"\log", [Call("gamma", first)])
             case "exp" if _is_short(first):
                 return rf"\mathrm{{e}}^{{{self.small(first)}}}"
             case "sqrt":
@@ -240,88 +245,72 @@ class _Printer:
                 return self.bracket(self.whole(first), r"\lvert ", r"\rvert")
             case "sqnorm" | "l1norm":
                 return self.bracket(self.whole(first), r"\lVert ", r"\rVert") + _NORMS[name]
-            case "norm":
-                term, *limits = first.args
-                inside = self.bracket(self.whole(term.args[0]))
-                index, low, high = map(self.small, limits)
-                vector = f"{inside}_{{{index}={low}}}^{{{high}}}"
-                return (
-                    self.bracket(vector, r"\lVert ", r"\rVert")
-                    + _NORMS["sqnorm" if term.op == "**" else "l1norm"]
-                )
+            case "norm" if isinstance(first, tree.Sum):
+                vector = self.bracket(self.whole(first.body.args[0])) + self.counter(first)
+                norm = "sqnorm" if isinstance(first.body, tree.Power) else "l1norm"
+                return self.bracket(vector, r"\lVert ", r"\rVert") + _NORMS[norm]
             case "factorial":
                 return (self.show(first) if _is_atom(first) else self.bracket(self.show(first))) + "!"
             case "binomial":
                 return rf"\binom{{{self.whole(first)}}}{{{self.whole(args[1])}}}"
             case "KroneckerDelta":
                 return rf"\delta_{{{self.subscript(args)}}}"
-            case "Normal":
-                return self.function(r"\mathcal{N}", args, [r" \mid"])
-            case "Bern":
-                return self.function(r"\operatorname{Bern}", args, [";"])
-        return self.function(_FUNCTIONS.get(name, rf"\operatorname{{{name}}}"), args)
+        commas = {"Normal": [r" \mid"], "Bern": [";"]}.get(name, [])
+        return self.function(FUNCTIONS[name].latex or rf"\operatorname{{{name}}}", args, commas)
 
     def function(self, name: str, args: Sequence[Formula], commas: Sequence[str] = ()) -> str:
         inside = self.listed(args, commas)
         return name + r"\!" * inside.startswith(r"\left") + inside
 
-    def _is_quotient(self, formula: Formula) -> bool:
-        """Whether it is a derivative that is set as one fraction, as ∂y/∂x is."""
-        while formula.op == "Derivative":
-            formula = formula.args[0]
-            if formula.op in UNKNOWNS:
-                return True
-        return False
-
     def derivative(self, formula: Formula) -> str:
-        body, variables = formula, []
-        while body.op == "Derivative":
+        body, variables = formula, list[Formula]()
+        while isinstance(body, Derivative):
             body, variable = body.args
             variables.append(variable)
         order = f"^{{{len(variables)}}}" * (len(variables) > 1)
         if order and len(set(variables)) == 1:
-            variables = [Formula("**", (variables[-1], number(len(variables))))]
+            variables = [tree.Power(variables[-1], tree.number(len(variables)))]
         below = r" \, ".join(rf"\partial {self.whole(variable)}" for variable in variables)
-        if self._is_quotient(formula):
+        if _is_quotient(formula):
             return rf"\frac{{\partial{order} {self.whole(body)}}}{{{below}}}"
-        inside = self.bracket(self.show(body), "[", "]") if body.op == "*" else self.operand(body)
+        inside = self.bracket(self.show(body), "[", "]") if isinstance(body, Times) else self.operand(body)
         return rf"\frac{{\partial{order}}}{{{below}}} {inside}"
 
-    def cases(self, args: Sequence[Formula], last: bool) -> str:
-        if len(args) == 4 and [str(args[place]) for place in (0, 2, 3)] == ["1", "0", "True"]:
-            return rf"\mathbf{{1}}[{self.whole(args[1])}]"
+    def cases(self, formula: tree.Piecewise, last: bool) -> str:
+        match formula.cases:
+            case [(Number("1"), condition), (Number("0"), tree.Truth())]:
+                return rf"\mathbf{{1}}[{self.whole(condition)}]"
         rows = []
-        for place, (value, condition) in enumerate(zip(args[::2], args[1::2], strict=True)):
+        for place, (value, condition) in enumerate(formula.cases):
             when = rf"\text{{{'else ' * bool(place)}if }} {self.whole(condition)}"
-            rows.append(self.whole(value) + " & " + (r"\text{otherwise}" if condition.op == "true" else when))
+            rows.append(self.whole(value) + " & " + (r"\text{otherwise}" if condition == tree.TRUE else when))
         cases = r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
         # Cases are open on the right, so what comes next would join the middle row's condition.
         return cases if last and not self.followed else self.bracket(cases)
 
     def condition(self, formula: Formula) -> str:
-        op, args = formula.op, formula.args
-        if op in _RELATIONS:
-            return f" {_RELATIONS[op]} ".join(map(self.show, args))
-        if is_chain(formula):
-            links = (f" {_RELATIONS[link.op]} {self.show(link.args[1])}" for link in args[1:])
-            return self.show(args[0]) + "".join(links)
-        if op == "in":
-            return rf"{self.show(args[0])} \in \{{{', '.join(map(self.show, args[1:]))}\}}"
-        if op == "not":
-            return rf"\text{{not }} {self.bracket(self.show(args[0]))}"
-        parts = (self.show(arg) if is_chain(arg) else self.grouped(arg, "and", "or") for arg in args)
-        return r"\text{true}" if op == "true" else rf" \text{{ {op} }} ".join(parts)
+        if links := chain_of(formula):
+            sides = (f" {RELATIONS[link.relation]} {self.show(link.right)}" for link in links)
+            return self.show(links[0].left) + "".join(sides)
+        match formula:
+            case tree.Member(value=value, options=options):
+                return rf"{self.show(value)} \in \{{{', '.join(map(self.show, options))}\}}"
+            case tree.Not(operand):
+                return rf"\text{{not }} {self.bracket(self.show(operand))}"
+        parts = (self.show(a) if chain_of(a) else self.grouped(a, tree.And, tree.Or) for a in formula.args)
+        return rf" \text{{ {formula.word} }} ".join(parts) or r"\text{true}"
 
 
 def _times(before: Formula, factor: Formula, latex: str) -> str:
     """What stands between two factors: a dot where they could be read as one, or else a space or nothing."""
-    mixed = before.op in ("number", "/") and latex.startswith((r"\frac", r"\mathbf{1}"))
-    called = before.op == "symbol" and before.name in _TAKEN and _OPENING.match(latex)
-    if latex[0].isdigit() or mixed or called or (before.op == "number" and "e" in before.name):
+    mixed = isinstance(before, Number | Quotient) and latex.startswith((r"\frac", r"\mathbf{1}"))
+    called = isinstance(before, tree.Symbol) and before.name in _TAKEN and _OPENING.match(latex)
+    if latex[0].isdigit() or mixed or called or (isinstance(before, Number) and "e" in before.name):
         return r"\cdot "
-    apart = any(each.op == "apply" or each.name == "factorial" or _is_word(each) for each in (before, factor))
-    return r"\, " if before.op != "number" and (apart or latex.startswith(("(", r"\bigl("))) else ""
+    apart = _stands_apart(before) or _stands_apart(factor)
+    return r"\, " if not isinstance(before, Number) and (apart or latex.startswith(("(", r"\bigl("))) else ""
 
 
-def _is_word(formula: Formula) -> bool:
-    return formula.name == "const" or (formula.op in UNKNOWNS and "mathrm" in lettered(formula.name))
+def _stands_apart(factor: Formula) -> bool:
+    is_word = isinstance(factor, tree.Unknown) and "mathrm" in lettered(factor.name)
+    return is_word or isinstance(factor, tree.Apply) or factor.name in ("factorial", "const")

@@ -2,9 +2,8 @@
 
 import re
 
-from stepcheck.formula.definitions import as_named
-from stepcheck.formula.tree import OPTIMIZERS, Formula
-from stepcheck.formula.functions import GREEK
+from stepcheck.formula.tokens import GREEK
+from stepcheck.formula.tree import Apply, Defined, Entry, Formula, Optimizer, Plus
 
 _LETTERS = {name: f"\\{name}" for name in GREEK.values()} | {"epsilon": r"\varepsilon", "lamda": r"\lambda"}
 _ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde"}
@@ -34,18 +33,19 @@ def lettered(name: str, subscript: str = "", bold: bool = False) -> str:
 def vectors(*formulas: Formula) -> frozenset[str]:
     """Which of x and theta are vectors here: handed whole to a model, and never used as numbers."""
     handed, numbers = set(), set()
-    stack = [Formula("neg", formulas)]
+    stack: list[Formula] = [Plus(*formulas)]
     while stack:
         node = stack.pop()
-        model = node.op == "apply" and node.args[-1:] and node.args[-1].name == "theta"
+        model = isinstance(node, Apply) and node.args[-1].name == "theta"
         for place, arg in enumerate(node.args):
-            if arg.op == "defined":
-                stack.append(Formula("neg", arg.args[:1]))
-                arg = as_named(arg)
+            if isinstance(arg, Defined):
+                stack.append(Plus(arg.meaning))
+                arg = arg.shown
             stack.append(arg)
-            if model or (node.op == "apply" and arg.op == "entry" and arg.name == "x"):
+            array = arg.name if isinstance(arg, Entry) else ""
+            if model or (isinstance(node, Apply) and array == "x"):
                 handed.add(arg.name)
-            elif not (node.op in OPTIMIZERS and place) and (arg.op, arg.name) != ("entry", "theta"):
+            elif not (isinstance(node, Optimizer) and place) and array != "theta":
                 numbers.add(arg.name)
     return frozenset({"x", "theta"} & handed - numbers)
 

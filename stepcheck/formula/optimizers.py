@@ -6,38 +6,14 @@ from typing import Any
 
 import sympy
 
+from stepcheck.formula.from_sympy import OptimizerExpr, Written
 from stepcheck.formula.parsing import parse, parse_several
+from stepcheck.formula.reading import read
 from stepcheck.formula.tree import Formula, FormulaError, OutOfReach
 
 
-class Written(sympy.AtomicExpr):
-    """A formula inside a SymPy object, kept as written so that SymPy cancels nothing in it."""
-
-    is_commutative = True
-    formula: Formula
-
-    def __new__(cls, formula: Formula) -> Any:
-        written = super().__new__(cls)
-        written.formula = formula
-        return written
-
-    def __getnewargs__(self) -> tuple[Formula]:
-        return (self.formula,)
-
-    def _hashable_content(self) -> tuple[Any, ...]:
-        return str(self.formula), self.formula
-
-    def _sympystr(self, printer: Any) -> str:
-        return str(self.formula)
-
-
-class Optimizer(sympy.Expr):
-    is_commutative = True
-    is_number = False
-
+class _Optimizer(OptimizerExpr):
     def __new__(cls, objective: Any, parameters: Any) -> Any:
-        from stepcheck.formula.reading import read  # it imports this module
-
         if isinstance(parameters, str):
             parameters = parse_several(re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", parameters))
         several = parameters if isinstance(parameters, tuple | list | sympy.Tuple) else [parameters]
@@ -47,12 +23,10 @@ class Optimizer(sympy.Expr):
         return optimizer
 
     def _latex(self, printer: Any) -> str:
-        from stepcheck.formula.reading import read
-
         return read(self).latex
 
 
-class argmin(Optimizer):
+class argmin(_Optimizer):
     """`argmin(objective, parameters)`: the set of parameters at which the objective is least.
 
     The objective is SymPy or text. The parameters are a symbol, an array, or a tuple of them.
@@ -62,7 +36,7 @@ class argmin(Optimizer):
     """
 
 
-class argmax(Optimizer):
+class argmax(_Optimizer):
     """`argmax(objective, parameters)`: the set of parameters at which the objective is greatest."""
 
 

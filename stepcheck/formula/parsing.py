@@ -2,8 +2,9 @@
 
 from stepcheck.formula.abbreviations import Names, abbreviations
 from stepcheck.formula.grammar import Parser
+from stepcheck.formula.misreadings import validate_typing
 from stepcheck.formula.tree import Formula, FormulaError
-from stepcheck.formula.validation import validate, validate_typing
+from stepcheck.formula.validation import validate
 
 
 def parse(text: str, let: Names = None, define: Names = None) -> Formula:

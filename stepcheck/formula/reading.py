@@ -9,7 +9,7 @@ from stepcheck.formula.from_sympy import from_sympy
 from stepcheck.formula.limits import MAX_NODES, checked_size
 from stepcheck.formula.parsing import parse, parse_several
 from stepcheck.formula.tokens import tokenize
-from stepcheck.formula.tree import OPTIMIZERS, Formula, FormulaError
+from stepcheck.formula.tree import Formula, FormulaError, Optimizer, find
 from stepcheck.formula.validation import is_condition, validate
 
 MAX_GIVENS = 100
@@ -83,7 +83,7 @@ def read_givens(given: Any, let: Names = None, define: Names = None) -> list[For
     for condition in conditions:
         if not is_condition(condition):
             raise FormulaError(f"The given {condition} is not a condition. Write one such as x > 0 or x = 1.")
-        if any(node.op in OPTIMIZERS for node in condition.walk()):
+        if find(Optimizer, condition):
             raise FormulaError(
                 "A given cannot hold argmin or argmax. State it as an inequality: J(m) <= J(w)."
             )

@@ -1,73 +1,75 @@
 """Print a formula as text that `parse` reads back."""
 
-from stepcheck.formula.definitions import as_named
-from stepcheck.formula.tree import BINDERS, OPTIMIZERS, RELATIONS, Formula
+from collections.abc import Sequence
+from itertools import pairwise
+
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Comparison, Formula, relation_of
 
 _OR, _AND, _NOT, _COMPARISON, _SUM, _NEGATIVE, _PRODUCT, _POWER, _ATOM = range(9)
-_BINDING = {"or": _OR, "and": _AND, "not": _NOT, "+": _SUM, "neg": _NEGATIVE, "*": _PRODUCT, "/": _PRODUCT}
-_BINDING |= {"**": _POWER} | dict.fromkeys([*RELATIONS, "in"], _COMPARISON)
+_BINDING = {tree.Or: _OR, tree.And: _AND, tree.Not: _NOT, Comparison: _COMPARISON, tree.Member: _COMPARISON}
+_BINDING |= {tree.Plus: _SUM, tree.Minus: _NEGATIVE, tree.Times: _PRODUCT, tree.Quotient: _PRODUCT}
+_BINDING |= {tree.Power: _POWER}
 
 
-def is_chain(formula: Formula) -> bool:
-    """Whether a condition reads as 0 < mu < 1."""
-    links = formula.args
-    return (
-        formula.op == "and"
-        and any(all(link.op in way for link in links) for way in (("<", "<="), (">", ">=")))
-        and all(left.args[1] == right.args[0] for left, right in zip(links, links[1:], strict=False))
+def chain_of(formula: Formula) -> list[Comparison]:
+    """The links of a condition that reads as 0 < mu < 1 or as x = 1. Any other formula has none."""
+    if not isinstance(formula, tree.And):
+        return [formula] if isinstance(formula, Comparison) else []
+    links = [link for link in formula.args if isinstance(link, Comparison)]
+    one_way = any(
+        all(relation_of(link) in way for link in formula.args) for way in (("<", "<="), (">", ">="))
     )
+    return links if one_way and all(first.right == second.left for first, second in pairwise(links)) else []
 
 
 def to_text(formula: Formula) -> str:
-    op, args, name = formula.op, formula.args, formula.name
-    if op in BINDERS:
-        return f"{op}({to_text(args[0])}, ({_listed(args[1:])}))"
-    if op in OPTIMIZERS and len(args) > 2:
-        return f"{op}({to_text(args[0])}, ({_listed(args[1:])}))"
-    if op in RELATIONS:
-        return f" {op} ".join(_inside(arg, _SUM) for arg in args)
-    if is_chain(formula):
-        return to_text(args[0]) + "".join(f" {link.op} {to_text(link.args[1])}" for link in args[1:])
-    match op:
-        case "number" | "constant" | "symbol" | "array":
+    args = formula.args
+    if links := chain_of(formula):
+        sides = (f" {link.relation} {_inside(link.right, _SUM)}" for link in links)
+        return _inside(links[0].left, _SUM) + "".join(sides)
+    match formula:
+        case tree.Defined():
+            return to_text(formula.shown)
+        case tree.Named(name, ()):
             return name
-        case "true":
-            return "True"
-        case "defined":
-            return to_text(as_named(formula))
-        case "entry":
+        case tree.Entry(name):
             return f"{name}[{_listed(args)}]"
-        case "+":
-            terms = (
-                f" - {_inside(t.args[0], _PRODUCT)}" if t.op == "neg" else f" + {_inside(t, _PRODUCT)}"
-                for t in args[1:]
-            )
-            return _inside(args[0], _NEGATIVE) + "".join(terms)
-        case "neg":
-            return "-" + _inside(args[0], _PRODUCT)
-        case "*" | "/":
-            first = _inside(args[0], _POWER if args[0].op == op == "*" else _PRODUCT)
-            return op.join([first, *(_inside(arg, _POWER) for arg in args[1:])])
-        case "**":
+        case tree.Call("norm", (tree.Sum(term, index, lower, upper),)):
+            name = "sqnorm" if isinstance(term, tree.Power) else "l1norm"
+            return f"{name}({term.args[0]}, ({_listed([index, lower, upper])}))"
+        case tree.Binder() | tree.Optimizer() if len(args) > 2:
+            return f"{formula.word}({to_text(args[0])}, ({_listed(args[1:])}))"
+        case tree.Plus():
+            return _inside(args[0], _NEGATIVE) + "".join(map(_signed, args[1:]))
+        case tree.Minus(operand):
+            return "-" + _inside(operand, _PRODUCT)
+        case tree.Times() | tree.Quotient():
+            first = _inside(args[0], _POWER if type(args[0]) is type(formula) is tree.Times else _PRODUCT)
+            return formula.word.join([first, *(_inside(arg, _POWER) for arg in args[1:])])
+        case tree.Power():
             return "**".join(_inside(arg, _ATOM) for arg in args)
-        case "in":
-            return f"{to_text(args[0])} in {{{_listed(args[1:])}}}"
-        case "and" | "or":
-            return f" {op} ".join(_inside(arg, _NOT) for arg in args)
-        case "not":
-            return "False" if args[0].op == "true" else f"not {_inside(args[0], _ATOM)}"
-        case "Piecewise":
-            cases = (f"({_listed(args[place : place + 2])})" for place in range(0, len(args), 2))
-            return f"Piecewise({', '.join(cases)})"
-        case "call" if name == "norm":
-            term, *limits = args[0].args
-            return f"{'sqnorm' if term.op == '**' else 'l1norm'}({term.args[0]}, ({_listed(tuple(limits))}))"
-    return f"{name or op}({_listed(args)})"
+        case tree.Piecewise():
+            return f"Piecewise({', '.join(f'({_listed(case)})' for case in formula.cases)})"
+        case tree.Truth():
+            return "True"
+        case tree.Member():
+            return f"{to_text(formula.value)} in {{{_listed(formula.options)}}}"
+        case tree.And() | tree.Or():
+            return f" {formula.word} ".join(_inside(arg, _NOT) for arg in args)
+        case tree.Not(operand):
+            return "False" if formula == tree.FALSE else f"not {_inside(operand, _ATOM)}"
+    return f"{formula.name or formula.word}({_listed(args)})"
 
 
-def _listed(args: tuple[Formula, ...]) -> str:
+def _signed(term: Formula) -> str:
+    sign, size = ("-", term.operand) if isinstance(term, tree.Minus) else ("+", term)
+    return f" {sign} {_inside(size, _PRODUCT)}"
+
+
+def _listed(args: Sequence[Formula]) -> str:
     return ", ".join(map(to_text, args))
 
 
 def _inside(formula: Formula, least: int) -> str:
-    return to_text(formula) if _BINDING.get(formula.op, _ATOM) >= least else f"({to_text(formula)})"
+    return to_text(formula) if _BINDING.get(type(formula), _ATOM) >= least else f"({to_text(formula)})"

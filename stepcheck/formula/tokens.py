@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from stepcheck.formula.limits import MAX_DIGITS, MAX_LENGTH, TOO_MANY_DIGITS
 from stepcheck.formula.tree import FormulaError
-from stepcheck.formula.functions import GREEK
 
 
 class Token(NamedTuple):
@@ -15,6 +14,10 @@ class Token(NamedTuple):
     place: int
 
 
+_LETTERS = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau
+    upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"""
+GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩℓ", _LETTERS.split(), strict=True))
+GREEK |= {"µ": "mu", "ϵ": "epsilon", "ϕ": "phi", "ϑ": "theta"}
 _GREEK = "".join(letter for letter in GREEK if letter not in "ΣΠ")
 _SPELLED = str.maketrans(GREEK | {"ŷ": "y_hat", "√": "sqrt", "∞": "oo", "𝒩": "Normal"})
 _TOKEN = re.compile(

@@ -1,42 +1,19 @@
 """A formula as it was written. The page prints this tree, and the checker proves it.
 
-=====================  ===========================================================================
-op                     name and args
-=====================  ===========================================================================
-number                 name is an exact literal with no sign: "2", "0.5", "1e-3"
-constant               name is "pi", "E" or "oo"
-symbol                 name
-entry                  name[args], one entry of an array
-apply                  name(args), a value of an undefined function
-array                  name, a whole array handed to an undefined function
-``+ *``                two or more args; a - b is a + neg(b)
-``neg / **``           one, two and two args
-call                   name(args), a known function: see vocabulary.py
-defined                a name that the author defined: what it stands for, then its own args
-Sum Product Integral   body, bound symbol, lower limit, upper limit
-Derivative             body, and the symbol, entry or function value that varies
-Piecewise              value, condition, value, condition, ...; undefined where none holds
-argmin argmax          objective, then a symbol for each parameter or array of parameters
-``= != < <= > >=``     two args
-in                     a value, then the values that it may take
-and or not true        conditions
-=====================  ===========================================================================
+Each kind of node is a class, and its parts have names. `args` lists the parts in written order, for code that
+treats all kinds alike. Only `scoped_args` knows what binds what.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Final, NamedTuple, Self, TypeVar
 
-BINDERS = ("Sum", "Product", "Integral")
-OPTIMIZERS = ("argmin", "argmax")
-RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
-CONDITIONS = (*RELATIONS, "in", "and", "or", "not", "true")
-UNKNOWNS = ("symbol", "entry", "apply")
+from stepcheck.formula.traits import Relation, Traits
 
-# An unknown is known by its op, its name and its number of subscripts or arguments.
-Key = tuple[str, str, int]
+Bound = frozenset[str]  # the names that are bound at some place
+Node = TypeVar("Node", bound="Formula")
+PRINTERS: dict[str, Callable[[Formula], Any]] = {}
 
 
 class FormulaError(ValueError):
@@ -47,29 +24,51 @@ class OutOfReach(FormulaError):
     """A formula has a meaning, but uses mathematics that the checker does not know."""
 
 
-@dataclass(frozen=True)
+class Key(NamedTuple):
+    """What tells one unknown from another: x, x[i], x[i, k] and x(t) are four."""
+
+    kind: type[Formula]
+    name: str
+    arity: int = 0
+
+
+def _part(place: int | slice) -> Any:
+    return property(lambda node: node.args[place])
+
+
 class Formula:
     """A formula in its written order and form, with nothing cancelled."""
 
-    op: str
-    args: tuple[Formula, ...] = ()
-    name: str = ""
-    # What a SymPy unknown declares: "integer", "positive", "nonnegative", "negative", "nonpositive"
-    # or "nonzero". Text declares nothing, and has None.
-    traits: frozenset[str] | None = None
-    # For a defined name, the equation that defines it.
-    definition: Formula | None = field(default=None, compare=False)
+    word: ClassVar[str]  # what messages and an exercise's rules call this kind
+    name = ""
+    traits: Traits | None = None  # what a SymPy unknown declares; text declares nothing
+
+    def __init__(self, *args: Formula) -> None:
+        self.args: Final = args
+
+    def __init_subclass__(cls, word: str = "") -> None:
+        cls.word = word or cls.__name__
+
+    def __eq__(self, other: Any) -> bool:
+        alike = type(self) is type(other) and self.name == other.name
+        return alike and self.traits == other.traits and self.args == other.args
+
+    def __hash__(self) -> int:
+        return hash((self.word, self.name, self.args))
 
     @property
     def key(self) -> Key:
-        return self.op, self.name, len(self.args)
+        return Key(type(self), self.name, len(self.args))
 
-    def with_args(self, *args: Formula) -> Formula:
-        return replace(self, args=args)
+    def with_args(self, *args: Formula) -> Self:
+        return type(self)(*args)
+
+    def mapped(self, change: Callable[[Formula], Formula]) -> Self:
+        return self.with_args(*map(change, self.args))
 
     def swapped(self, swaps: Mapping[Formula, Formula]) -> Formula:
         """Put formulas in place of others, wherever they stand, bound or not."""
-        return swaps.get(self) or self.with_args(*(arg.swapped(swaps) for arg in self.args))
+        return swaps.get(self) or self.mapped(lambda arg: arg.swapped(swaps))
 
     def walk(self) -> Iterator[Formula]:
         """Yield this formula and everything in it, in written order."""
@@ -79,41 +78,40 @@ class Formula:
             yield node
             stack.extend(reversed(node.args))
 
-    def free(self, bound: frozenset[str] = frozenset()) -> Iterator[Formula]:
-        """Yield each use of an unknown, less the symbols that a sum, product or integral binds."""
-        if self.op in BINDERS:
-            body, index, *limits = self.args
-            yield from body.free(bound | {index.name})
-            inside = limits
-        elif self.op == "defined":
-            inside = [self.args[0]]
-        else:
-            if self.op in UNKNOWNS and not (self.op == "symbol" and self.name in bound):
-                yield self
-            inside = list(self.args)
-        for arg in inside:
-            yield from arg.free(bound)
+    def mentions(self, names: Collection[str]) -> bool:
+        return any(part.name in names for part in self.walk())
 
-    # The printers and SymPy load late, because they import this module.
+    def scoped_args(self, bound: Bound) -> list[tuple[Formula, Bound]]:
+        """Each part, with the names that are bound in it."""
+        return [(arg, bound) for arg in self.args]
+
+    def scopes(self, bound: Bound = frozenset()) -> Iterator[tuple[Formula, Bound]]:
+        """As `walk`, with the names that are bound at each place. A defined name is just what it means."""
+        stack: list[tuple[Formula, Bound]] = [(self, bound)]
+        while stack:
+            node, bound = place = stack.pop()
+            yield place
+            if node.args:
+                stack += [(node.meaning, bound)] if type(node) is Defined else node.scoped_args(bound)[::-1]
+
+    def free(self, bound: Bound = frozenset()) -> Iterator[Unknown]:
+        """Yield each use of an unknown, less the symbols that are bound."""
+        for node, names in self.scopes(bound):
+            if isinstance(node, Unknown) and not (node.name in names and type(node) is Symbol):
+                yield node
 
     @property
     def latex(self) -> str:
         """The formula as LaTeX, in its written order and form."""
-        from stepcheck.formula.latex import to_latex
-
-        return to_latex(self)
+        return PRINTERS["latex"](self)
 
     @property
     def expr(self) -> Any:
         """The formula as an ordinary SymPy expression."""
-        from stepcheck.formula.to_sympy import to_sympy
-
-        return to_sympy(self)
+        return PRINTERS["sympy"](self)
 
     def __str__(self) -> str:
-        from stepcheck.formula.text import to_text
-
-        return to_text(self)
+        return PRINTERS["text"](self)
 
     def __repr__(self) -> str:
         return f"parse({str(self)!r})"
@@ -125,18 +123,229 @@ class Formula:
         return rf"$\displaystyle {self.latex}$"
 
 
+class Named(Formula):
+    __match_args__ = ("name", "args")
+
+    def __init__(self, name: str, *args: Formula, traits: Traits | None = None) -> None:
+        self.name, self.args, self.traits = name, args, traits  # type: ignore[misc]
+
+    def with_args(self, *args: Formula) -> Self:
+        return type(self)(self.name, *args, traits=self.traits)
+
+    def with_traits(self, traits: Traits | None) -> Self:
+        return type(self)(self.name, *self.args, traits=traits)
+
+
+class Number(Named):
+    """An exact literal with no sign: "2", "0.5" or "1e-3"."""
+
+
+class Constant(Named):
+    """pi, E or oo."""
+
+
+class Unknown(Named):
+    """A real number that may be anything that its traits and the givens allow."""
+
+
+class Symbol(Unknown, word="symbol"):
+    """x."""
+
+
+class Entry(Unknown, word="entry"):
+    """x[i, k]: one entry of an array."""
+
+
+class Apply(Unknown, word="apply"):
+    """f(x, y): a value of an undefined function."""
+
+
+class Array(Named):
+    """A whole array that is handed to an undefined function."""
+
+
+class Call(Named):
+    """A value of a known function: see functions.py."""
+
+
+class Defined(Named):
+    """A name that the author defined: what it means here, then its own subscripts or arguments."""
+
+    meaning: Formula = _part(0)
+
+    def __init__(self, definition: Comparison, *args: Formula) -> None:
+        super().__init__(definition.left.name, *args)
+        self.definition = definition
+
+    def with_args(self, *args: Formula) -> Self:
+        return type(self)(self.definition, *args)
+
+    @property
+    def shown(self) -> Formula:
+        return self.definition.left.with_args(*self.args[1:])
+
+
+class Plus(Formula, word="+"):
+    """Two or more terms. a - b is Plus(a, Minus(b))."""
+
+
+class Times(Formula, word="*"):
+    """Two or more factors."""
+
+
+class Minus(Formula):
+    __match_args__ = ("operand",)
+    operand: Formula = _part(0)
+
+
+class Quotient(Formula, word="/"):
+    __match_args__ = ("top", "bottom")
+    top: Formula = _part(0)
+    bottom: Formula = _part(1)
+
+
+class Power(Formula, word="**"):
+    __match_args__ = ("base", "exponent")
+    base: Formula = _part(0)
+    exponent: Formula = _part(1)
+
+
+class Binder(Formula):
+    """The index is bound in the body, and not in the limits."""
+
+    __match_args__ = ("body", "index", "lower", "upper")
+    body: Formula = _part(0)
+    index: Symbol = _part(1)
+    lower: Formula = _part(2)
+    upper: Formula = _part(3)
+    limits: tuple[Formula, ...] = _part(slice(2, None))
+
+    def scoped_args(self, bound: Bound) -> list[tuple[Formula, Bound]]:
+        inside = bound | {self.index.name}
+        return [(self.body, inside), (self.index, inside), *((limit, bound) for limit in self.limits)]
+
+    def with_body(self, body: Formula) -> Self:
+        return self.with_args(body, self.index, *self.limits)
+
+
+class Counted(Binder):
+    """A binder whose index runs over the integers."""
+
+
+class Sum(Counted): ...
+
+
+class Product(Counted): ...
+
+
+class Integral(Binder): ...
+
+
+class Derivative(Formula):
+    __match_args__ = ("body", "variable")
+    body: Formula = _part(0)
+    variable: Unknown = _part(1)
+
+
+class Piecewise(Formula):
+    """A value, its condition, the next value, and so on. It is undefined where no condition holds."""
+
+    @property
+    def cases(self) -> list[tuple[Formula, Formula]]:
+        return list(zip(self.args[::2], self.args[1::2], strict=True))
+
+
+class Optimizer(Formula):
+    """A set of parameters. Each symbol stands for a number or for a whole array."""
+
+    objective: Formula = _part(0)
+    parameters: tuple[Named, ...] = _part(slice(1, None))
+
+    @property
+    def loss(self) -> Formula:
+        return self.objective if isinstance(self, Argmin) else Minus(self.objective)
+
+
+class Argmin(Optimizer, word="argmin"): ...
+
+
+class Argmax(Optimizer, word="argmax"): ...
+
+
+class Condition(Formula):
+    """What is true or false, and so is no number."""
+
+
+class Comparison(Condition):
+    __match_args__ = ("relation", "left", "right")
+    left: Formula = _part(0)
+    right: Formula = _part(1)
+
+    def __init__(self, relation: Relation, left: Formula, right: Formula) -> None:
+        super().__init__(left, right)
+        self.relation = self.name = relation
+
+    def with_args(self, *args: Formula) -> Self:
+        return type(self)(self.relation, *args)
+
+
+class Member(Condition):
+    """t in {0, 1}."""
+
+    value: Formula = _part(0)
+    options: tuple[Formula, ...] = _part(slice(1, None))
+
+    @property
+    def alternatives(self) -> Or:
+        return Or(*(Comparison("=", self.value, option) for option in self.options))
+
+
+class And(Condition, word="and"): ...
+
+
+class Or(Condition, word="or"): ...
+
+
+class Not(Condition):
+    __match_args__ = ("operand",)
+    operand: Formula = _part(0)
+
+
+class Truth(Condition): ...
+
+
+TRUE, FALSE, INFINITY = Truth(), Not(Truth()), Constant("oo")
+
+
 def number(value: int) -> Formula:
-    digits = Formula("number", name=str(abs(value)))
-    return digits if value >= 0 else Formula("neg", (digits,))
-
-
-def symbol(name: str) -> Formula:
-    return Formula("symbol", name=name)
-
-
-def negative(formula: Formula) -> Formula:
-    return Formula("neg", (formula,))
+    return Number(str(value)) if value >= 0 else Minus(Number(str(-value)))
 
 
 def difference(first: Formula, second: Formula) -> Formula:
-    return Formula("+", (first, negative(second)))
+    return Plus(first, Minus(second))
+
+
+def combined(kind: type[Plus | Times | And | Or], args: Sequence[Formula]) -> Formula:
+    return args[0] if len(args) == 1 else kind(*args)
+
+
+def is_call(formula: Formula, name: str, arity: int = 1) -> bool:
+    return isinstance(formula, Call) and formula.name == name and len(formula.args) == arity
+
+
+def relation_of(condition: Formula) -> Relation | None:
+    return condition.relation if isinstance(condition, Comparison) else None
+
+
+def infinite_sign(formula: Formula) -> int:
+    """1 for oo, -1 for -oo, and otherwise 0."""
+    return -infinite_sign(formula.operand) if isinstance(formula, Minus) else int(formula == INFINITY)
+
+
+def find(kind: type[Node], *formulas: Formula) -> list[Node]:
+    """Every part of one kind, in written order."""
+    return [node for formula in formulas for node in formula.walk() if isinstance(node, kind)]
+
+
+def free_names(formulas: Iterable[Formula], kind: type[Unknown] = Unknown) -> set[str]:
+    return {use.name for formula in formulas for use in formula.free() if isinstance(use, kind)}

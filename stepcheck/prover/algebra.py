@@ -4,30 +4,14 @@ A normal form is a sum of products of powers of atoms. A sum stands in a product
 irreducible denominator, and only exp has fractional powers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import lcm
-from typing import TYPE_CHECKING
 
 from sympy import QQ, Add, Expr, Mul, Rational, S, cacheit, symbols
 from sympy.polys.rings import PolyElement, PolyRing
 
-from stepcheck.prover.terms import (
-    Delta,
-    Exp,
-    Log,
-    Parity,
-    Sign,
-    Stuck,
-    atoms,
-    order,
-    powers,
-    size,
-)
-
-if TYPE_CHECKING:
-    from stepcheck.prover.context import Context
+from stepcheck.prover.context import Context
+from stepcheck.prover.terms import Delta, Exp, Log, Parity, Sign, Stuck, atoms, order, powers, size
 
 MAX_BITS = 4000
 MAX_DEGREE = 64

@@ -1,18 +1,20 @@
-"""The sign of a polynomial, found by replacing one variable after another with its bounds."""
+"""The sign of a polynomial, found by replacing one variable after another with its bounds.
+
+The variables are in a fixed order. A fact that is linear in its first variable bounds that variable by the
+later ones. A question about a polynomial becomes questions about its coefficients in its first variable.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sympy.polys.rings import PolyElement
 
+from stepcheck.formula.traits import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs
 from stepcheck.prover.algebra import MAX_BITS
-from stepcheck.prover.terms import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs
-
-if TYPE_CHECKING:
-    from stepcheck.prover.context import Context
+from stepcheck.prover.context import Context
 
 UNKNOWN, AT_LEAST_ZERO, ABOVE_ZERO = range(3)
 MOST_BOUNDS = 6
@@ -24,6 +26,9 @@ class End(NamedTuple):
     above: PolyElement | int
     below: PolyElement | int
     strict: bool
+
+
+_BELOW_ALL, _AT_ZERO, _ABOVE_ALL = End(-1, 0, True), End(0, 1, False), End(1, 0, True)
 
 
 def _coefficients(polynomial: PolyElement, variable: int, degree: int) -> list[PolyElement]:
@@ -76,6 +81,7 @@ class Bounds:
         return known & {-sign for sign in (ANY, NONNEGATIVE, POSITIVE)[self.least(-polynomial)]}
 
     def least(self, polynomial: PolyElement) -> int:
+        """The most that can be shown: UNKNOWN, AT_LEAST_ZERO or ABOVE_ZERO."""
         if polynomial.is_ground:
             return ABOVE_ZERO if polynomial.LC > 0 else AT_LEAST_ZERO if polynomial == 0 else UNKNOWN
         if polynomial not in self.known:
@@ -94,25 +100,28 @@ class Bounds:
         return self.known[polynomial]
 
     def _attempts(self, polynomial: PolyElement) -> Iterable[int]:
+        """What each method shows of the polynomial in its first variable v, cheapest first."""
         variable, degree = _first_variable(polynomial)
         coefficients = _coefficients(polynomial, variable, degree)
-        lowers = [End(-1, 0, True), *self.lower.get(variable, ())]
-        uppers = [End(1, 0, True), *self.upper.get(variable, ())]
+        lowers = [_BELOW_ALL, *self.lower.get(variable, ())]
+        uppers = [_ABOVE_ALL, *self.upper.get(variable, ())]
         for low, high in product(lowers, uppers):
             if low.below != 0 or high.below != 0:
                 yield self._between(coefficients, variable, low, high)
-        if degree % 2 == 0:
-            zero = End(0, 1, False)
-            if left := self._between(coefficients, variable, lowers[0], zero):
-                yield min(left, self._between(coefficients, variable, zero, uppers[0]))
+        # With no bounds, each half of the line is taken by itself.
+        if degree % 2 == 0 and (left := self._between(coefficients, variable, _BELOW_ALL, _AT_ZERO)):
+            yield min(left, self._between(coefficients, variable, _AT_ZERO, _ABOVE_ALL))
+        # a v^2 + b v + c >= 0 if a >= 0, c >= 0 and 4ac >= b^2.
         if degree == 2 and self.least(coefficients[2]) and self.least(coefficients[0]):
             constant, slope, curve = coefficients
             self.context.spend(len(polynomial) ** 2 // 8)
             yield self.least(4 * curve * constant - slope**2)
+        # c + b v >= 0 if c >= 0 and c^2 >= b^2 v^2, which a fact such as v^2 <= 1 may show.
         if degree == 1 and any(_first_variable(fact)[0] == variable for fact, _ in self.curved):
             constant = coefficients[0]
             self.context.spend(len(polynomial) ** 2 // 8)
             yield self.least(constant) and self.least(constant**2 - (polynomial - constant) ** 2)
+        # A multiple of a fact cancels the leading term: given v^2 - w >= 0, 2 v^2 - w is at least w.
         for fact, strict in self.curved:
             if _first_variable(fact) == (variable, degree):
                 leading = fact.coeff_wrt(variable, degree)
@@ -124,7 +133,12 @@ class Bounds:
                         yield max(rest, scale) if rest and strict else rest
 
     def _between(self, coefficients: list[PolyElement], variable: int, low: End, high: End) -> int:
-        """As u runs from 0 to infinity, above/below runs from low to high. Look at each power of u."""
+        """Put v = (low + high*u)/(1 + u), clear the denominator, and look at each power of u.
+
+        As u runs from 0 to infinity, v runs from low to high. So no coefficient may be negative.
+        For 0 < v < 1, the polynomial v - v^2 becomes u/(1 + u)^2, with the coefficients 0, 1, 0.
+        The first and the last are the values at the ends, which matter only if an end can be reached.
+        """
         u = coefficients[0].ring.gens[variable]
         above, below = low.above + high.above * u, low.below + high.below * u
         total, scale = coefficients[-1], u.ring.one

@@ -1,18 +1,20 @@
 """Derivatives. They use the givens to show that a derivative exists, and never to find its value."""
 
-from sympy import Add, Expr, Integer, Mul, S, Symbol, pi
+from sympy import Add, Expr, Integer, Mul, S
 
+from stepcheck.formula.traits import JUST_ZERO, NONZERO
+from stepcheck.formula.tree import Array, Entry, Key
 from stepcheck.prover.context import Context, Fact
-from stepcheck.prover.strategies import holds
+from stepcheck.prover.search import is_shown
+from stepcheck.prover.specials import SPECIALS, special
 from stepcheck.prover.terms import (
     NEVER,
-    NONZERO,
-    ZERO,
     Cases,
     Exp,
     Index,
     Log,
     LogGamma,
+    Name,
     Partial,
     Point,
     Power,
@@ -33,12 +35,12 @@ class Kink(Stuck):
     """The derivative may not exist where args[0] is zero."""
 
 
-def whole_array(entry: Unknown) -> Symbol:
-    return Symbol("array " + entry.args[0].name.removeprefix("entry ").rpartition(" ")[0])
+def whole_array(entry: Unknown) -> Name:
+    return Name(Key(Array, entry.args[0].key.name))
 
 
 def _is_entry(term: Expr) -> bool:
-    return isinstance(term, Unknown) and term.args[0].name.startswith("entry ")
+    return isinstance(term, Unknown) and term.args[0].key.kind is Entry
 
 
 def varies(term: Expr, variable: Expr) -> bool:
@@ -56,11 +58,11 @@ def steady(context: Context, test: Expr, variable: Expr) -> bool:
         ]
         if not any(map(is_open, uses)):
             gaps = [
-                [Fact(a - b, ZERO) for a, b in zip(use.args[1:], variable.args[1:], strict=True)]
+                [Fact(a - b, JUST_ZERO) for a, b in zip(use.args[1:], variable.args[1:], strict=True)]
                 for use in uses
             ]
-            return all(holds(context.assume(same), test, NONZERO) for same in gaps)
-    return holds(context, test, NONZERO)
+            return all(is_shown(context.assume(same), test, NONZERO) for same in gaps)
+    return is_shown(context, test, NONZERO)
 
 
 def derivative(context: Context, term: Expr, variable: Expr, may_join: bool) -> Expr:
@@ -75,10 +77,10 @@ def derivative(context: Context, term: Expr, variable: Expr, may_join: bool) -> 
         if not may_join or test not in parts(term):
             raise
         pieces = {sign: _piece(term, test, sign) for sign in (-1, 0, 1)}
-        at_kink = context.case(test, ZERO)
+        at_kink = context.case(test, JUST_ZERO)
         slopes = {sign: derivative(at_kink, piece, variable, may_join) for sign, piece in pieces.items()}
         gaps = [each[sign] - each[0] for each in (pieces, slopes) for sign in (-1, 1)]
-        if not context.allows("smooth join", all(holds(at_kink, gap, ZERO) for gap in gaps)):
+        if not context.allows("smooth join", all(is_shown(at_kink, gap, JUST_ZERO) for gap in gaps)):
             raise
         return _by_case(context, Cases(test, *pieces.values()), variable, may_join)
 
@@ -122,9 +124,10 @@ def _by_rules(context: Context, term: Expr, variable: Expr, may_join: bool) -> E
         case Log():
             return slope(args[0]) / args[0]
         case LogGamma():
-            return Special(Symbol("polygamma"), args[0], S.Zero) * slope(args[0])
+            return special("digamma", args[0]) * slope(args[0])
         case Special():
-            return _special_slope(*args) * slope(args[1])
+            known, u = SPECIALS[term.function].slope, term.argument
+            return (known(u) if known else special(term.function, u, args[2] + 1)) * slope(u)
         case Power() if not varies(args[1], variable) and context.is_integer(args[1]):
             lowered = args[1] * Power(args[0], args[1] - 1)
             return Cases(args[1], lowered, S.Zero, lowered) * slope(args[0])
@@ -137,7 +140,7 @@ def _by_rules(context: Context, term: Expr, variable: Expr, may_join: bool) -> E
             body = term.at(index)
             if isinstance(term, Sum):
                 return Sum.over(index, slope(body))
-            if context.allows("product rule", holds(context, body, NONZERO)):
+            if context.allows("product rule", is_shown(context, body, NONZERO)):
                 return term * Sum.over(index, slope(body) / body)
         case Unknown() if _is_entry(term):
             if not any(varies(place, variable) for place in args[1:]):
@@ -159,14 +162,3 @@ def _by_rules(context: Context, term: Expr, variable: Expr, may_join: bool) -> E
         case Index() | Point():
             return S.Zero
     raise Stuck("no rule gives this derivative")
-
-
-def _special_slope(name: Symbol, u: Expr, order: Expr | None = None) -> Expr:
-    if order is not None:
-        return Special(name, u, order + 1)
-    return {
-        "sin": Special(Symbol("cos"), u),
-        "cos": -Special(Symbol("sin"), u),
-        "atan": 1 / (1 + u**2),
-        "erf": 2 * Exp(-(u**2) - Log(pi) / 2),
-    }[name.name]

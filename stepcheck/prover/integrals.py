@@ -1,15 +1,12 @@
 """Normalising integrals and series: a change of variable leads to one of Euler's two integrals."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from sympy import Add, Expr, Mul, S, oo
 
+from stepcheck.formula.traits import JUST_ZERO, POSITIVE
+from stepcheck.prover.context import Context
+from stepcheck.prover.definedness import is_defined
 from stepcheck.prover.terms import (
     INFINITIES,
-    POSITIVE,
-    ZERO,
     Cases,
     Delta,
     Exp,
@@ -27,9 +24,6 @@ from stepcheck.prover.terms import (
     powers,
     substitute,
 )
-
-if TYPE_CHECKING:
-    from stepcheck.prover.context import Context
 
 
 def integral(context: Context, body: Expr, x: Point, changes: int = 4) -> Expr:
@@ -95,7 +89,7 @@ def _positive(context: Context, rule: str, *terms: Expr) -> bool:
 
 
 def _magnitude(context: Context, term: Expr) -> Expr:
-    if len(signs := context.signs(term)) != 1 or signs == ZERO:
+    if len(signs := context.signs(term)) != 1 or signs == JUST_ZERO:
         raise Stuck("no rule gives this integral")
     return sum(signs) * term
 
@@ -151,10 +145,10 @@ def series(context: Context, term: Expr, index: Index, peels: int = 2) -> Expr |
     sign = context.normal(Sign(following) * Sign(this))
     found = collect(context.normal(sign * Exp(Log(following) - Log(this) + Log(n + 1))), [n])
     a, b = found.pop(S.One, S.Zero), found.pop(n, S.Zero)
-    if found or not (context.defines(a) and context.defines(b)):
+    if found or not (is_defined(context, a) and is_defined(context, b)):
         return None
     if upper != oo:
-        ends = context.allows("series", context.signs(a + b * (upper - lower)) == ZERO)
+        ends = context.allows("series", context.signs(a + b * (upper - lower)) == JUST_ZERO)
         return context.normal(first * Power(1 - b, upper - lower)) if ends else None
     if b == 0:
         context.use("series")

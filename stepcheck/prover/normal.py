@@ -1,19 +1,18 @@
 """The normal form: equal terms are rewritten, where the rules can, into the very same term."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from sympy import Add, Expr, Integer, Mul, Rational, S, factorint, pi
 
+from stepcheck.formula.traits import NONNEGATIVE, NONPOSITIVE, POSITIVE
 from stepcheck.prover.algebra import expand, factors, raised, ratio
+from stepcheck.prover.context import Context
+from stepcheck.prover.definedness import is_defined
+from stepcheck.prover.lookup import rewritten
+from stepcheck.prover.specials import SPECIALS
 from stepcheck.prover.sums import normal_product, normal_sum
 from stepcheck.prover.terms import (
     NEVER,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    POSITIVE,
     Cases,
     Delta,
     Exp,
@@ -31,9 +30,6 @@ from stepcheck.prover.terms import (
     order,
 )
 
-if TYPE_CHECKING:
-    from stepcheck.prover.context import Context
-
 
 def normal_form(context: Context, term: Expr) -> Expr:
     normal = context.normal
@@ -45,11 +41,11 @@ def normal_form(context: Context, term: Expr) -> Expr:
         case _ if term.is_Pow:
             return _rational_power(context, *term.args)
         case Unknown():
-            return context.rewritten(Unknown(term.args[0], *map(normal, term.args[1:])))
+            return rewritten(context, Unknown(term.args[0], *map(normal, term.args[1:])))
         case Partial():
             # A given about a function's value says nothing of its slope, so only the arguments are rewritten.
             value, *slots = (part.func(part.args[0], *map(normal, part.args[1:])) for part in term.args)
-            return context.rewritten(Partial(value, *sorted(slots, key=order)))
+            return rewritten(context, Partial(value, *sorted(slots, key=order)))
         case Sum():
             return normal_sum(context, term)
         case Product():
@@ -57,7 +53,7 @@ def normal_form(context: Context, term: Expr) -> Expr:
         case Cases():
             return _cases(context, term)
     rule = _RULES.get(type(term))
-    return rule(context, *term.args) if rule else context.rewritten(term)
+    return rule(context, *term.args) if rule else rewritten(context, term)
 
 
 def _rational_power(context: Context, base: Expr, exponent: Rational) -> Expr:
@@ -137,15 +133,15 @@ def _log_gamma(context: Context, inside: Expr) -> Expr:
     return known.get(inside, LogGamma(inside)) + context.normal(Add(*logs))
 
 
-def _special(context: Context, name: Expr, inside: Expr, *rest: Expr) -> Expr:
-    inside = context.normal(inside)
-    if not rest:
+def _special(context: Context, name: Expr, inside: Expr, order: Expr) -> Expr:
+    inside, symmetry = context.normal(inside), SPECIALS[name.name].symmetry * (-1) ** int(order)
+    if symmetry and order == 0 and inside == 0:
         context.use("symmetry")
-        if inside == 0:
-            return Integer(name.name == "cos")
-        if factors(context, inside)[0] < 0:
-            return (1 if name.name == "cos" else -1) * context.rewritten(Special(name, -inside))
-    return context.rewritten(Special(name, inside, *rest))
+        return Integer(symmetry > 0)
+    if symmetry and factors(context, inside)[0] < 0:
+        context.use("symmetry")
+        return symmetry * rewritten(context, Special(name, -inside, order))
+    return rewritten(context, Special(name, inside, order))
 
 
 def _sign(context: Context, inside: Expr) -> Expr:
@@ -185,7 +181,7 @@ def _cases(context: Context, term: Cases) -> Expr:
         raise Stuck("no case applies")
     if len(set(values.values())) == 1:
         return context.normal(values.popitem()[1])
-    if not context.allows("indicators", all(map(context.defines, values.values()))):
+    if not context.allows("indicators", is_defined(context, *values.values())):
         return Cases(context.normal(test), *(values.get(sign, NEVER) for sign in (-1, 0, 1)))
     values = {sign: context.normal(value) for sign, value in values.items()}
     sides = [value for sign, value in values.items() if sign]

@@ -5,19 +5,11 @@ from itertools import product
 
 from sympy import Add, Expr, Mul, S
 
+from stepcheck.formula.traits import JUST_ZERO, NEGATIVE, NONNEGATIVE, POSITIVE
 from stepcheck.prover.context import Context
-from stepcheck.prover.strategies import holds
-from stepcheck.prover.terms import (
-    NEGATIVE,
-    NONNEGATIVE,
-    POSITIVE,
-    ZERO,
-    Exp,
-    Log,
-    Power,
-    collect,
-    parts,
-)
+from stepcheck.prover.definedness import is_defined
+from stepcheck.prover.search import is_shown
+from stepcheck.prover.terms import Exp, Log, Power, collect, parts
 
 
 def same_minimizers(context: Context, first: Expr, second: Expr, parameters: set[Expr]) -> bool:
@@ -44,9 +36,13 @@ def _proportional(context: Context, first: Expr, second: Expr, parameters: set[E
     guesses += [each / Add.make_args(b)[0] for a, b in pairs for each in Add.make_args(a)]
     guesses += [-guess for guess in guesses] * search
     for scale in list(dict.fromkeys(guesses))[:12] or [S.One]:
-        if context.defines(scale) and context.allows("positive multiple", holds(context, scale, POSITIVE, 0)):
+        if is_defined(context, scale) and context.allows(
+            "positive multiple", is_shown(context, scale, POSITIVE, 0)
+        ):
             gap = _moving(context, first - scale * second, parameters)
-            if holds(context, Add(*(part * weight for part, weight in gap.items())), ZERO, 3 * search):
+            if is_shown(
+                context, Add(*(part * weight for part, weight in gap.items())), JUST_ZERO, 3 * search
+            ):
                 return True
     return False
 
@@ -64,7 +60,7 @@ def _forms(context: Context, term: Expr, parameters: set[Expr], depth: int = 3) 
     if core.is_Add:
         return
     for sign, signs in ((1, POSITIVE), (-1, NEGATIVE)):
-        if context.allows("increasing map", holds(context, core, signs, 0)):
+        if context.allows("increasing map", is_shown(context, core, signs, 0)):
             yield side * sign * Log(core)
 
 
@@ -85,13 +81,15 @@ def _peeled(context: Context, term: Expr, parameters: set[Expr]) -> tuple[Expr, 
         weak = context.signs(fixed[0]) <= POSITIVE
         slope = (
             fixed[0]
-            if context.allows("increasing map", holds(context, inner, NONNEGATIVE if weak else POSITIVE, 1))
+            if context.allows(
+                "increasing map", is_shown(context, inner, NONNEGATIVE if weak else POSITIVE, 1)
+            )
             else S.Zero
         )
     else:
         return term, 1
     for sign, signs in ((1, POSITIVE), (-1, NEGATIVE)):
-        if context.allows("increasing map", holds(context, slope, signs, 1)):
+        if context.allows("increasing map", is_shown(context, slope, signs, 1)):
             core, side = _peeled(context, inner, parameters)
             return core, sign * side
     return term, 1

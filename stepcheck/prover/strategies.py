@@ -1,34 +1,32 @@
-"""Showing that a term has a sign: each strategy trades the goal for goals that imply it."""
+"""The strategies: each trades a goal for goals that imply it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, S, Symbol
+from sympy import Add, Expr, Mul, S
 
-from stepcheck.prover.algebra import factors, fraction, polynomials, ratio, remainder
+from stepcheck.formula import tree
+from stepcheck.formula.traits import ANY, INTEGER, JUST_ZERO, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Signs
+from stepcheck.formula.tree import Key
+from stepcheck.prover.algebra import factors, fraction, ratio
 from stepcheck.prover.context import Context, Fact
-from stepcheck.prover.signs import same_sign, times, to_the
+from stepcheck.prover.definedness import is_defined
+from stepcheck.prover.learning import general_index
+from stepcheck.prover.lookup import facts_about, instances
+from stepcheck.prover.shapes import times, to_the
+from stepcheck.prover.signs import same_sign
 from stepcheck.prover.sums import LONGEST_UNROLLED, count, openings, solution
 from stepcheck.prover.terms import (
-    ANY,
-    NEGATIVE,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    NONZERO,
-    POSITIVE,
-    ZERO,
     Binder,
     Cases,
     Delta,
     Exp,
     Index,
     Log,
+    Name,
     Product,
     Sign,
-    Signs,
-    Stuck,
     Sum,
     Unknown,
     atoms,
@@ -42,8 +40,6 @@ from stepcheck.prover.terms import (
     substitute,
 )
 
-DEEPEST_SEARCH = 4
-
 
 class Goal(NamedTuple):
     context: Context
@@ -53,72 +49,8 @@ class Goal(NamedTuple):
 
 # The name of a rule, and goals that together imply the one in hand.
 Ways = Iterator[tuple[str, list[Goal]]]
-
-
-def holds(context: Context, term: Expr, signs: Signs, depth: int = DEEPEST_SEARCH) -> bool:
-    """Whether the term is shown to have one of these signs, at every point of the context."""
-    # Short proofs are looked for first.
-    return any(_within(Goal(context, term, signs), each) for each in range(min(depth, 1), depth + 1))
-
-
-def _within(goal: Goal, depth: int) -> bool:
-    context, term, signs = goal
-    if signs in (NEGATIVE, NONPOSITIVE):
-        term, signs = -term, times(signs, NEGATIVE)
-    tried = context.impossible or context.memory.get(key := ("goal", term, signs), -1)
-    if tried is not True and tried < depth:
-        context.memory[key] = depth
-        with suppress(Stuck):
-            if _search(context, term, signs, depth):
-                tried = context.memory[key] = True
-    return tried is True
-
-
-def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
-    if signs != ZERO and context.signs(term) <= signs:
-        return True
-    if isinstance(term, Product) and signs in (POSITIVE, NONNEGATIVE, NONZERO):
-        factor = term.at(context.index(term, *term.limits))
-        if _within(Goal(context, factor, signs), depth):
-            return True
-    goal = Goal(context, context.normal(term), signs)
-    numerator = fraction(context, goal.term)[0]
-    if numerator == 0 or goal.term.is_Rational:
-        return context.signs(numerator) <= signs
-    if (
-        signs == ZERO
-        and (context.facts or context.solved or numerator.is_Add)
-        and _vanishes(context, numerator)
-    ):
-        return True
-    # Splitting into cases loses nothing, so the first split is final.
-    for rule, cases in _splits(goal):
-        context.spend(20)
-        context.use(rule)
-        context.ledger.depth += 1
-        try:
-            return all(_within(Goal(case, term, signs), depth) for case in cases)
-        finally:
-            context.ledger.depth -= 1
-    for strategy in _STRATEGIES if depth else ():
-        with suppress(Stuck):
-            for rule, goals in strategy(goal):
-                context.spend(10)
-                if all(_within(each, depth - 1) for each in goals):
-                    context.use(rule)
-                    return True
-    return False
-
-
-def _vanishes(context: Context, numerator: Expr) -> bool:
-    """Divide by the equations that could not be solved for one atom."""
-    equations = [term for term, signs in context.facts_about(numerator) if signs == ZERO]
-    if equations and len(Add.make_args(numerator)) < 60:
-        _, (goal, *divisors) = polynomials(context, [numerator, *equations])
-        if remainder(context, goal, divisors) == 0:
-            context.use("givens")
-            return True
-    return bool(context.facts) and not numerator.is_Rational and context.signs(numerator) == ZERO
+# Whether a goal is proved by a short search. A strategy asks this of a side condition.
+Quickly = Callable[[Goal], bool]
 
 
 def _in_force(term: Expr) -> Iterator[Expr]:
@@ -131,16 +63,16 @@ def _in_force(term: Expr) -> Iterator[Expr]:
     yield term
 
 
-def _splits(goal: Goal) -> Iterator[tuple[str, Iterator[Context]]]:
+def splits(goal: Goal) -> Iterator[tuple[str, Iterator[Context]]]:
     context, term, _ = goal
-    near = Add(term, *(fact for fact, _ in context.facts_about(fraction(context, term)[0])), evaluate=False)
+    near = Add(term, *(fact for fact, _ in facts_about(context, fraction(context, term)[0])), evaluate=False)
     for choice in context.choices:
-        for put in context.instances(choice.for_all, near):
+        for put in instances(context, choice.for_all, near):
             options = [
                 [Fact(put(fact.term), fact.signs) for fact in option] for option in choice.alternatives
             ]
             tests = [fact.term for option in options for fact in option]
-            if all(map(context.defines, tests)):
+            if is_defined(context, *tests):
                 undecided = all(
                     any(not context.signs(f.term) <= f.signs for f in option) for option in options
                 )
@@ -153,29 +85,29 @@ def _splits(goal: Goal) -> Iterator[tuple[str, Iterator[Context]]]:
         if isinstance(part, Sign | Delta | Cases) and not is_open(part):
             test, certain = part.args[0], part in in_force
             possible = frozenset(part.branches()) if certain and isinstance(part, Cases) else ANY
-            groups = (ZERO, NONZERO) if isinstance(part, Delta) else (ZERO, POSITIVE, NEGATIVE)
-            if (certain or context.defines(test)) and not any(
+            groups = (JUST_ZERO, NONZERO) if isinstance(part, Delta) else (JUST_ZERO, POSITIVE, NEGATIVE)
+            if (certain or is_defined(context, test)) and not any(
                 Fact(test, g) in context.assumed for g in groups
             ):
                 possible &= context.signs(test)
                 yield "cases", (context.case(test, group) for group in groups if group & possible)
 
 
-def _few_values(goal: Goal) -> Ways:
+def few_values(goal: Goal) -> Ways:
     """An integer between close bounds takes one of a few values."""
     context, term, signs = goal
     for part in parts(term):
-        is_value = isinstance(part, Unknown) or (part.is_Symbol and part.name.startswith("symbol "))
-        if not is_value or is_open(part) or not context.is_integer(part) or not context.defines(part):
+        is_value = isinstance(part, Unknown) or (isinstance(part, Name) and part.key.kind is tree.Symbol)
+        if not is_value or is_open(part) or not context.is_integer(part) or not is_defined(context, part):
             continue
         small = context.signs(LONGEST_UNROLLED - part) <= NONNEGATIVE
         if small and context.allows("few values", context.signs(part + 1) <= NONNEGATIVE):
             values = [n for n in range(-1, LONGEST_UNROLLED + 1) if 0 in context.signs(part - n)]
-            yield "few values", [Goal(context.case(part - n, ZERO), term, signs) for n in values]
+            yield "few values", [Goal(context.case(part - n, JUST_ZERO), term, signs) for n in values]
             return
 
 
-def _by_factor(goal: Goal) -> Ways:
+def by_factor(goal: Goal) -> Ways:
     context, term, signs = goal
     if signs == NONZERO:
         yield from (("signs", [Goal(context, term, side)]) for side in (POSITIVE, NEGATIVE))
@@ -183,19 +115,21 @@ def _by_factor(goal: Goal) -> Ways:
     known = context.signs(number)
     unsure = []
     for base, exponent in found.items():
-        if len((each := to_the(context.signs(base), exponent)) - ZERO) == 1 and (0 in signs or 0 not in each):
-            known = times(known, each - ZERO)
+        if len((each := to_the(context.signs(base), exponent)) - JUST_ZERO) == 1 and (
+            0 in signs or 0 not in each
+        ):
+            known = times(known, each - JUST_ZERO)
         else:
             unsure.append(base ** (2 - exponent % 2))
     if len(unsure) == 1 and len(found) > 1:
         yield "signs", [Goal(context, unsure[0], times(signs, known))]
-    if len(unsure) == 2 and signs != ZERO:
+    if len(unsure) == 2 and signs != JUST_ZERO:
         test = min(unsure, key=size)
         cases = [context.case(test, frozenset({sign})) for sign in sorted(context.signs(test))]
         yield "cases", [Goal(case, term, signs) for case in cases]
 
 
-def _at_cuts(goal: Goal) -> Ways:
+def at_cuts(goal: Goal) -> Ways:
     """Split ranges where another range ends, or where a case inside a sum changes."""
     context, term, signs = goal
     everything = Add(term, *(equation.subject for equation in context.solved), evaluate=False)
@@ -209,16 +143,20 @@ def _at_cuts(goal: Goal) -> Ways:
     cuts = [
         end
         for end in dict.fromkeys(ends)
-        if not is_open(end) and end not in context.cuts and context.defines(end)
+        if not is_open(end) and end not in context.cuts and is_defined(context, end)
     ]
     if len(set(ends)) > 2 and cuts and (split := context.assume([], cuts=cuts)).normal(term) != term:
         yield "split", [Goal(split, term, signs)]
 
 
-def _termwise(goal: Goal) -> Ways:
-    """Gather the sums over one range into a single sum, and look at one term of it."""
+def termwise(goal: Goal) -> Ways:
+    """Gather the sums over one range into a single sum, and look at one term of it.
+
+    What stands outside may be spread over the terms first. Given Sum(p[k]) = 1, the goal 1 - Sum(p[k]^2) >= 0
+    becomes p[k] - p[k]^2 >= 0.
+    """
     context, term, signs = goal
-    weak = signs | ZERO
+    weak = signs | JUST_ZERO
     named = [place for fact in context.solved if not fact.for_all for place in subscripts(fact.subject)]
     summands = Add.make_args(term)
     ways = [list(openings(context, summand, term)) for summand in summands]
@@ -238,10 +176,10 @@ def _termwise(goal: Goal) -> Ways:
         spread = [body + weight * other for weight in _weights(context, index, body)] if other != 0 else []
         for whole in spread:
             yield "spread", [Goal(context, whole, signs)]
-        if signs == ZERO:
+        if signs == JUST_ZERO:
             continue
         for place in dict.fromkeys([*subscripts(other), *limits, *named]):
-            if context.is_integer(place) and context.defines(place):
+            if context.is_integer(place) and is_defined(context, place):
                 within = all(
                     context.signs(gap) <= NONNEGATIVE for gap in (place - limits[0], limits[1] - place)
                 )
@@ -256,7 +194,7 @@ def _termwise(goal: Goal) -> Ways:
 def _weights(context: Context, index: Index, body: Expr) -> Iterator[Expr]:
     """Terms that sum to 1 over a range, which is then not empty."""
     for equation in context.solved:
-        for put in context.instances(equation.for_all, body) if isinstance(equation.subject, Sum) else ():
+        for put in instances(context, equation.for_all, body) if isinstance(equation.subject, Sum) else ():
             total, value = put(equation.subject), put(equation.term)
             fits = total.limits == index.args[1:] and index not in parts(total) and not equation.provided
             if fits and context.allows("spread", 0 not in context.signs(value)):
@@ -288,7 +226,7 @@ def _tangents(context: Context, term: Expr) -> Iterator[tuple[Expr, Expr]]:
             yield scale, u
 
 
-def _by_monotone_map(goal: Goal) -> Ways:
+def by_monotone_map(goal: Goal) -> Ways:
     context, term, signs = goal
     slopes = [line[0] for atom in atoms(term) if isinstance(atom, Log) and (line := linear(term, atom))]
     if slopes and not slopes[0].is_Rational and len(side := context.signs(slopes[0])) == 1 and 0 not in side:
@@ -310,7 +248,7 @@ def _cancelled(context: Context, term: Expr) -> Expr:
     return Add(*total)
 
 
-def _by_tangent(goal: Goal) -> Ways:
+def by_tangent(goal: Goal) -> Ways:
     context, term, signs = goal
     if signs not in (NONNEGATIVE, POSITIVE):
         return
@@ -320,9 +258,9 @@ def _by_tangent(goal: Goal) -> Ways:
         yield "tangent", [Goal(context, term - _gap(scale, u), NONNEGATIVE if strict else signs)]
 
 
-def _by_cauchy_schwarz(goal: Goal) -> Ways:
+def by_cauchy_schwarz(goal: Goal) -> Ways:
     context, term, signs = goal
-    for total in atoms(term) if signs != ZERO else ():
+    for total in atoms(term) if signs != JUST_ZERO else ():
         if isinstance(total, Sum) and len(pair := Mul.make_args(total.args[0])) <= 2:
             a, b = (*pair, S.One)[:2]
             options = [] if a.is_Pow or b.is_Pow else [(a**2, b**2)]
@@ -338,7 +276,7 @@ def _by_cauchy_schwarz(goal: Goal) -> Ways:
                 yield "Cauchy-Schwarz", [Goal(bounded, term, signs)]
 
 
-def _by_one_hot(goal: Goal) -> Ways:
+def by_one_hot(goal: Goal, quickly: Quickly) -> Ways:
     """Entries that are 0 or 1 and sum to 1 are 1 at a single place."""
     context, term, signs = goal
     for equation in context.solved:
@@ -347,18 +285,18 @@ def _by_one_hot(goal: Goal) -> Ways:
             entry = total.at(context.index(total, *total.limits))
             if entry.args[0] not in parts(term) or equation.provided:
                 continue
-            if context.allows("one-hot", holds(context, entry * (entry - 1), ZERO, 1)):
-                hot = Unknown(Symbol(f"hot {len(context.ledger.traits)}"), *names)
-                context.ledger.traits[hot.args[0]] = frozenset({"integer"})
-                k, (lower, upper) = context.general_index(len(names)), total.limits
+            if context.allows("one-hot", quickly(Goal(context, entry * (entry - 1), JUST_ZERO))):
+                hot = Unknown(Name(Key(tree.Unknown, f"hot {len(context.traits)}")), *names)
+                context.traits[hot.args[0]] = INTEGER
+                k, (lower, upper) = general_index(context, len(names)), total.limits
                 picks = Fact(
-                    total.at(k) - Delta(k - hot), ZERO, (*names, k), (k - lower, upper - k), total.at(k)
+                    total.at(k) - Delta(k - hot), JUST_ZERO, (*names, k), (k - lower, upper - k), total.at(k)
                 )
                 inside = [Fact(gap, NONNEGATIVE, names) for gap in (hot - lower, upper - hot)]
                 yield "one-hot", [Goal(context.assume([*inside, picks]), term, signs)]
 
 
-def _by_equal_parts(goal: Goal) -> Ways:
+def by_equal_parts(goal: Goal, quickly: Quickly) -> Ways:
     """Two sums or products whose terms are equal are the same, wherever they stand."""
     context, term, signs = goal
     binders = [part for part in dict.fromkeys(_in_force(term)) if isinstance(part, Binder)]
@@ -367,20 +305,7 @@ def _by_equal_parts(goal: Goal) -> Ways:
             index = context.index(term, *first.limits)
             nested = isinstance(first, Product) or not (linear(term, first) and linear(term, second))
             if nested and context.allows(
-                "equal parts", holds(context, first.at(index) - second.at(index), ZERO, 1)
+                "equal parts", quickly(Goal(context, first.at(index) - second.at(index), JUST_ZERO))
             ):
                 yield "equal parts", [Goal(context, substitute(term, first, second), signs)]
                 return
-
-
-_STRATEGIES: tuple[Callable[[Goal], Ways], ...] = (
-    _at_cuts,
-    _termwise,
-    _by_one_hot,
-    _by_equal_parts,
-    _by_factor,
-    _by_monotone_map,
-    _by_tangent,
-    _by_cauchy_schwarz,
-    _few_values,
-)

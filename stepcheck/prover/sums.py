@@ -1,18 +1,16 @@
 """The normal form of sums and products over a range of any length."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from sympy import Add, Expr, Mul, S, Symbol, bernoulli
 
+from stepcheck.formula.traits import JUST_ZERO, NONNEGATIVE, POSITIVE
 from stepcheck.prover.algebra import expand, factors
+from stepcheck.prover.context import Context
+from stepcheck.prover.definedness import is_defined
 from stepcheck.prover.integrals import series
+from stepcheck.prover.lookup import rewritten
 from stepcheck.prover.terms import (
-    NONNEGATIVE,
-    POSITIVE,
-    ZERO,
     Binder,
     Cases,
     Delta,
@@ -34,9 +32,6 @@ from stepcheck.prover.terms import (
     subscripts,
     substitute,
 )
-
-if TYPE_CHECKING:
-    from stepcheck.prover.context import Context
 
 LONGEST_UNROLLED = 12
 
@@ -68,13 +63,13 @@ def normal_product(context: Context, term: Product) -> Expr:
             result.append(context.normal(Power(base**exponent, count(index))))
         else:
             moved = _moved(context, Product, base, index)
-            whole = context.rewritten(Product.over(index, base)) if moved is None else moved
+            whole = rewritten(context, Product.over(index, base)) if moved is None else moved
             result.append(whole**exponent if exponent > 0 else context.normal(Power(whole, exponent)))
     return expand(context, Mul(*result))
 
 
 def _unrolled(context: Context, term: Binder, index: Index) -> list[Expr] | None:
-    length = S.Zero if context.signs(count(index)) == ZERO else count(index)
+    length = S.Zero if context.signs(count(index)) == JUST_ZERO else count(index)
     if not (length.is_Integer and length <= LONGEST_UNROLLED):
         return None
     context.use("unroll")
@@ -82,7 +77,9 @@ def _unrolled(context: Context, term: Binder, index: Index) -> list[Expr] | None
 
 
 def _require_defined(context: Context, constant: Expr, index: Index) -> None:
-    if not context.allows("linearity", context.signs(count(index)) <= POSITIVE or context.defines(constant)):
+    if not context.allows(
+        "linearity", context.signs(count(index)) <= POSITIVE or is_defined(context, constant)
+    ):
         raise Stuck("a factor may be undefined when its range is empty")
 
 
@@ -122,7 +119,7 @@ def _sum_of_product(context: Context, product: Expr, index: Index) -> Expr:
     if has_factorial and (total := series(context, product, index)) is not None:
         return total
     moved = _moved(context, Sum, product, index)
-    return context.rewritten(Sum.over(index, product)) if moved is None else moved
+    return rewritten(context, Sum.over(index, product)) if moved is None else moved
 
 
 def solution(context: Context, term: Expr, index: Expr) -> Expr | None:

@@ -8,15 +8,39 @@ from functools import cmp_to_key
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, cacheit
 
-Signs = frozenset[int]
-NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
-NONNEGATIVE, NONPOSITIVE, NONZERO = ZERO | POSITIVE, ZERO | NEGATIVE, POSITIVE | NEGATIVE
-ANY = NONZERO | ZERO
+from stepcheck.formula.tree import Key
+
 INFINITIES = (S.NegativeInfinity, S.Infinity)
 
 
 class Stuck(Exception):
     """No rule applies."""
+
+
+class Name(Symbol):
+    """One of the step's symbols or whole arrays, or the name in an Unknown."""
+
+    key: Key
+
+    def __new__(cls, key: Key) -> "Name":
+        name = super().__new__(cls, f"{key.kind.word} {key.name} {key.arity}")
+        name.key = key
+        return name
+
+
+class General(Symbol):
+    """What a fact about every entry is stated for."""
+
+
+class Bound(Symbol):
+    """The index inside a Binder. It is named by depth, so equal sums are equal and no name is captured."""
+
+    depth: int
+
+    def __new__(cls, depth: int) -> "Bound":
+        name = super().__new__(cls, f"#{depth}")
+        name.depth = depth
+        return name
 
 
 class Atom(Expr):
@@ -65,7 +89,15 @@ class Parity(Atom):
 
 
 class Special(Atom):
-    """sin, cos, atan, erf or a polygamma function: (name, u) or (name, u, order)."""
+    """A function in specials.py, or a derivative of one: (name, u, order)."""
+
+    @property
+    def function(self) -> str:
+        return self.args[0].name
+
+    @property
+    def argument(self) -> Expr:
+        return self.args[1]
 
 
 class Sign(Atom):
@@ -91,11 +123,8 @@ class Binder(Atom):
 
     @classmethod
     def over(cls, index: Index, body: Expr, *limits: Expr) -> "Binder":
-        # Named by depth, so equal sums get equal names and no name is captured.
-        depth = max(
-            (int(part.args[1].name[1:]) for part in parts(body) if isinstance(part, Binder)), default=0
-        )
-        name = Symbol(f"#{depth + 1}")
+        depths = [part.args[1].depth for part in parts(body) if isinstance(part, Binder)]
+        name = Bound(max(depths, default=0) + 1)
         return cls(substitute(body, index, name), name, *(limits or index.args[1:]))
 
     def at(self, value: Expr) -> Expr:
@@ -131,7 +160,7 @@ def size(term: Expr) -> int:
 @cacheit
 def is_open(term: Expr) -> bool:
     """Whether the term holds a name that is bound outside it."""
-    names = [part for part in parts(term) if part.is_Symbol and part.name[0] == "#"]
+    names = [part for part in parts(term) if isinstance(part, Bound)]
     return any(substitute(term, name, NEVER) != term for name in names)
 
 

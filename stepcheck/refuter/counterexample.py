@@ -6,10 +6,11 @@ from fractions import Fraction
 
 from mpmath import libmp as mp
 
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Apply, Entry, Formula, Unknown, number
 from stepcheck.refuter.evaluation import Cell, written
 from stepcheck.refuter.intervals import Interval, Real, near, possible_signs, size, width
 from stepcheck.refuter.point import Point
-from stepcheck.formula.tree import UNKNOWNS, Formula, number
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class Failure:
             elif definition := self._definition(cell):
                 values[unknown] = definition
             else:
-                digits = Formula("number", name=f"{abs(float(near(value))):.10g}")
-                values[unknown] = digits if near(value) >= 0 else Formula("neg", (digits,))
+                digits = tree.Number(f"{abs(float(near(value))):.10g}")
+                values[unknown] = digits if near(value) >= 0 else tree.Minus(digits)
                 rounded.add(unknown)
         for digits_shown in (4, 8, 16, 32, 64, 128, 256, 512, 1024):
             decimals = [_decimal(side, digits_shown, self.point) for side in (self.lhs, self.rhs)]
@@ -58,8 +59,8 @@ class Failure:
         return Counterexample(values, lhs, rhs, frozenset(rounded))
 
     def _unknown(self, cell: Cell) -> Formula:
-        if cell.op != "apply":
-            return Formula(cell.op, tuple(map(number, cell.args)), cell.name)
+        if cell.kind is not Apply:
+            return cell.kind(cell.name, *map(number, cell.args))
         evaluator = self.point.evaluator
         node, scope = evaluator.calls[cell._replace(partials=())]
         spelled = evaluator.spell(node, scope)
@@ -71,21 +72,17 @@ class Failure:
         ]
         unknown = node.with_args(*args)
         for place, *subscripts in cell.partials:
-            by = (
-                Formula("entry", tuple(map(number, subscripts)), args[place].name)
-                if subscripts
-                else args[place]
-            )
-            unknown = Formula("Derivative", (unknown, by))
+            by = Entry(args[place].name, *map(number, subscripts)) if subscripts else args[place]
+            unknown = tree.Derivative(unknown, by)
         return unknown
 
     def _definition(self, cell: Cell) -> Formula | None:
         evaluator = self.point.evaluator
         for instance in self.point.reads:
             if instance in self.point.solved and cell in self.point.solved[instance][0]:
-                sides = instance.rule.condition.args
+                sides = instance.demand.condition.args
                 for side, other in (sides, sides[::-1]):
-                    if side.op in UNKNOWNS and evaluator.cell(side, instance.scope) == cell:
+                    if isinstance(side, Unknown) and evaluator.cell(side, instance.scope) == cell:
                         return evaluator.spell(other, instance.scope)
         return None
 

@@ -7,9 +7,10 @@ from functools import cached_property
 from random import Random
 
 from stepcheck.claim import Claim
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Formula, Key, Symbol
 from stepcheck.refuter.evaluation import Cell, literal
 from stepcheck.refuter.intervals import ONE, ZERO, CannotTell, Interval, Real, size
-from stepcheck.formula.tree import Formula, Key
 
 SIMPLE = [Fraction(text) for text in "0 1 -1 2 1/2 -2 3 -1/2 1/4 3/4 1/3 2/3 4 -3 5 10 -10 1/10 100".split()]  # noqa: SIM905
 _RANKS = {value.as_integer_ratio(): rank for rank, value in enumerate(SIMPLE)}
@@ -21,32 +22,33 @@ Draw = Callable[[Cell], Fraction]
 class Urn:
     """The same claim always meets the same numbers."""
 
-    def __init__(self, claim: Claim, nodes: Sequence[Formula]):
-        self.claim, self.nodes, self.random = claim, nodes, Random(0)
-        limits = [node.args[3] for node in nodes if node.op in ("Sum", "Product")]
-        self.sizes = {use.name for limit in limits for use in limit.free() if use.op == "symbol"}
+    def __init__(self, claim: Claim):
+        self.claim, self.random = claim, Random(0)
+        self.sizes = tree.free_names(
+            (node.upper for node in tree.find(tree.Counted, *claim.formulas)), Symbol
+        )
 
     def is_size(self, cell: Cell) -> bool:
-        return cell.op == "symbol" and cell.name in self.sizes
+        return cell.kind is Symbol and cell.name in self.sizes
 
     def complexity(self, cell: Cell, value: Real) -> float:
         if isinstance(value, Interval):
             return 40
         top, bottom = value.as_integer_ratio()
         # At j = 0 a reader would blame the index, so j = 1 is the better example if it fails too.
-        misleads = top < 1 and cell.op == "symbol" and "integer" in self.claim.traits[cell.key]
+        misleads = top < 1 and cell.kind is Symbol and "integer" in self.claim.traits[cell.key]
         return _RANKS.get((top, bottom), 20 + size(value) + abs(top) / (abs(top) + bottom)) + 1.5 * misleads
 
     @cached_property
     def constants(self) -> list[Fraction]:
         """The numbers that are written in the claim. Thin failures sit at them."""
         found = [ONE]
-        for node in self.nodes:
+        for node in tree.find(Formula, *self.claim.formulas):
             with suppress(CannotTell, ZeroDivisionError):
-                if node.op == "number":
+                if isinstance(node, tree.Number):
                     found.append(literal(node.name))
-                elif node.op == "/" and all(arg.op == "number" for arg in node.args):
-                    found.append(literal(node.args[0].name) / literal(node.args[1].name))
+                elif isinstance(node, tree.Quotient) and type(node.top) is type(node.bottom) is tree.Number:
+                    found.append(literal(node.top.name) / literal(node.bottom.name))
         return list(dict.fromkeys(found))
 
     def style(self, style: str, sizes: Sequence[int]) -> Draw:
@@ -63,7 +65,7 @@ class Urn:
             if integer:
                 value = Fraction(random.randint(1, 4))
             match style:
-                case "mixed" if not (integer and cell.op == "symbol"):
+                case "mixed" if not (integer and cell.kind is Symbol):
                     value *= choice((1, 1, -1))
                 case "negative":
                     value = -value

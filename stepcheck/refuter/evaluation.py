@@ -7,8 +7,11 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from stepcheck.refuter import integrals, intervals
-from stepcheck.refuter.duals import Dual, Number, at_depth, bounded, depth_of, function, plain, power
+from stepcheck.formula import tree
+from stepcheck.formula.traits import SIGNS, Relation
+from stepcheck.formula.tree import Apply, Entry, Formula, Key, Symbol, Unknown, number
+from stepcheck.refuter.duals import Dual, Value, at_depth, bounded, depth_of, plain
+from stepcheck.refuter.functions import function, pi, power
 from stepcheck.refuter.intervals import (
     ONE,
     ZERO,
@@ -19,26 +22,25 @@ from stepcheck.refuter.intervals import (
     Undefined,
     near,
     possible_signs,
+    sign,
     whole,
 )
-from stepcheck.formula.tree import UNKNOWNS, Formula, Key, number
 
-# The signs of lhs - rhs at which each relation holds.
-SIGNS = {"=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
-Scope = dict[str, Any]  # the values of bound symbols
+_CALLED, _COMBINED = (tree.Call, tree.Quotient, tree.Power), (tree.Plus, tree.Times, tree.Counted)
+Bindings = dict[str, Any]  # the values of bound symbols
 
 
 class Cell(NamedTuple):
     """One number of a point: a symbol, an entry, or a function's value or partial derivative somewhere."""
 
-    op: str
+    kind: type[Unknown]
     name: str
     args: tuple = ()
     partials: tuple = ()  # for each derivative: the argument's place, then its subscripts if it is an array
 
     @property
     def key(self) -> Key:
-        return self.op, self.name, len(self.args)
+        return Key(self.kind, self.name, len(self.args))
 
 
 class Nudge(NamedTuple):
@@ -57,8 +59,12 @@ def literal(text: str) -> Fraction:
 
 def written(value: Fraction) -> Formula:
     top = number(abs(value.numerator))
-    size = top if value.denominator == 1 else Formula("/", (top, number(value.denominator)))
-    return size if value >= 0 else Formula("neg", (size,))
+    size = top if value.denominator == 1 else tree.Quotient(top, number(value.denominator))
+    return size if value >= 0 else tree.Minus(size)
+
+
+def is_endless(node: tree.Binder) -> bool:
+    return isinstance(node, tree.Integral) or any(map(tree.infinite_sign, node.limits))
 
 
 class Evaluator:
@@ -69,70 +75,72 @@ class Evaluator:
         self.tied_arrays = tied_arrays  # arrays that the givens may make equal to each other
         self.reads: dict[Cell, Real] = {}
         self.uses: dict[Key, dict[tuple, tuple]] = defaultdict(dict)  # arguments met -> those of their cell
-        self.calls: dict[Cell, tuple[Formula, Scope]] = {}
+        self.calls: dict[Cell, tuple[Formula, Bindings]] = {}
         self.inexact: set[Key] = set()
         # A part that the point was built to make 0, and the cells that it reads.
-        self.zero: tuple[Formula, Scope, dict[Cell, Real]] | None = None
+        self.zero: tuple[Formula, Bindings, dict[Cell, Real]] | None = None
         self.nudges: list[Nudge] = []
         self.depth = self.ties = 0
         self.branched: set[int] = set()  # the depths whose h has decided a branch
 
-    def value(self, node: Formula, scope: Scope) -> Number:
+    def value(self, node: Formula, scope: Bindings) -> Value:
         self.arithmetic.spend(3**self.depth)
-        op, args = node.op, node.args
-        if op == "symbol" and node.name in scope:
-            return scope[node.name]
-        if op == "number":
-            return bounded(literal(node.name), self.arithmetic)
-        if op == "apply":
-            return self._apply(node, scope)
-        if op in UNKNOWNS:
+        if isinstance(node, Unknown):
+            if node.name in scope and not node.args:
+                return scope[node.name]
+            if isinstance(node, Apply):
+                return self._apply(node, scope)
             cell = self.cell(node, scope)
             return self._read(cell) + self._nudge(cell) if self.nudges else self._read(cell)
+        if isinstance(node, tree.Number):
+            return bounded(literal(node.name), self.arithmetic)
         if self.zero and not self.depth and self.zero[:2] == (node, scope):
             self.reads |= self.zero[2]
             return ZERO
-        if op == "neg":
-            return -self.value(args[0], scope)
-        if op == "Integral" or op in ("Sum", "Product") and any(map(integrals.infinity, args[2:])):
-            return integrals.enclose(node, scope, self)
-        if op in ("+", "Sum", "*", "Product"):
-            return self.combine(op, [self.value(*part) for part in self.parts(node, scope)])
-        if op == "Derivative":
-            return self._derivative(node, scope)
-        if op == "Piecewise":
-            for branch, condition in zip(args[::2], args[1::2], strict=True):
-                if self.holds(condition, scope):
-                    return self.value(branch, scope)
-            raise Undefined
-        if op == "constant" and node.name != "oo":
-            return (
-                intervals.pi(self.arithmetic) if node.name == "pi" else function("exp", ONE, self.arithmetic)
-            )
-        if op not in ("/", "**", "call"):
-            raise CannotTell
-        values = [self.value(arg, scope) for arg in args]
-        return bounded(self.call(node.name or op, *values), self.arithmetic)
+        if isinstance(node, tree.Minus):
+            return -self.value(node.operand, scope)
+        if isinstance(node, _CALLED):
+            values = [self.value(arg, scope) for arg in node.args]
+            return bounded(self.call(node.name or node.word, *values), self.arithmetic)
+        if isinstance(node, tree.Binder) and is_endless(node):
+            return self.enclose(node, scope)
+        if isinstance(node, _COMBINED):
+            return self.combine(type(node), [self.value(*part) for part in self.parts(node, scope)])
+        match node:
+            case tree.Derivative():
+                return self._derivative(node, scope)
+            case tree.Piecewise():
+                for branch, condition in node.cases:
+                    if self.holds(condition, scope):
+                        return self.value(branch, scope)
+                raise Undefined
+            case tree.Constant("pi" | "E" as name):
+                return pi(self.arithmetic) if name == "pi" else function("exp", ONE, self.arithmetic)
+        raise CannotTell
 
-    def parts(self, node: Formula, scope: Scope) -> list[tuple[Formula, Scope]]:
+    def enclose(self, node: tree.Binder, scope: Bindings) -> Real:
+        """An integral or an infinite sum. integrals.py adds these."""
+        raise CannotTell
+
+    def parts(self, node: Formula, scope: Bindings) -> list[tuple[Formula, Bindings]]:
         """The arguments of a formula, or the terms of a sum or product over a range."""
-        if node.op not in ("Sum", "Product"):
+        if not isinstance(node, tree.Counted):
             return [(arg, scope) for arg in node.args]
-        body, index, *limits = node.args
-        low, high = (whole(self.value(limit, scope)) for limit in limits)
+        low, high = (whole(self.value(limit, scope)) for limit in node.limits)
         if high < low - 1:
             raise CannotTell
         self.arithmetic.spend(high - low + 1)
-        return [(body, scope | {index.name: Fraction(i)}) for i in range(low, high + 1)]
+        body, index = node.body, node.index.name
+        return [(body, scope | {index: Fraction(i)}) for i in range(low, high + 1)]
 
-    def combine(self, op: str, values: list[Number]) -> Number:
-        adds = op in ("+", "Sum")
+    def combine(self, kind: type[Formula], values: list[Value]) -> Value:
+        adds = kind is tree.Plus or kind is tree.Sum
         total: Any = values[0] if values else ZERO if adds else ONE
         for value in values[1:]:
             total = bounded(total + value if adds else total * value, self.arithmetic)
         return total
 
-    def call(self, name: str, x: Any, *others: Any) -> Number:
+    def call(self, name: str, x: Any, *others: Any) -> Value:
         match name:
             case "/":
                 inverse = power(others[0], -ONE, self.arithmetic)
@@ -157,21 +165,23 @@ class Evaluator:
                 return self._binomial(x, others[0])
         return function(name, x, self.arithmetic)
 
-    def _binomial(self, n: Any, k: Any) -> Number:
+    def _binomial(self, n: Any, k: Any) -> Value:
         if isinstance(k, Fraction) and k.denominator == 1:
+            if k < 0 and -1 in possible_signs(plain(n)):
+                raise CannotTell  # texts differ on what this is
             self.arithmetic.spend(5 * 3**self.depth * abs(k.numerator))
             factors = [(n - Fraction(i)) * Fraction(1, i + 1) for i in range(k.numerator)]
-            return self.combine("*", factors) if k >= 0 else ZERO
+            return self.combine(tree.Times, factors) if k >= 0 else ZERO
         try:
             top, left, right = (self.call("factorial", x) for x in (n, k, n - k))
         except Undefined:
             raise CannotTell from None
-        return self.call("/", top, self.combine("*", [left, right]))
+        return self.call("/", top, self.combine(tree.Times, [left, right]))
 
-    def sign(self, x: Number) -> int:
+    def sign(self, x: Value) -> int:
         """The sign of x. At a tie, the sign just beside the point."""
         if not isinstance(x, Dual):
-            return intervals.sign(x)
+            return sign(x)
         self.branched.update(range(x.depth + 1))
         if result := self.sign(x.value):
             return result
@@ -180,66 +190,63 @@ class Evaluator:
             return result
         raise CannotTell
 
-    def holds(self, node: Formula, scope: Scope) -> bool:
-        if node.op == "true":
-            return True
-        if node.op == "not":
-            return not self.holds(node.args[0], scope)
-        if node.op in ("and", "or"):
-            try:
-                truths = [self.holds(arg, scope) for arg in node.args]
-            except Undefined:
-                raise CannotTell from None
-            return all(truths) if node.op == "and" else any(truths)
-        if node.op == "in":
+    def holds(self, node: Formula, scope: Bindings) -> bool:
+        if isinstance(node, tree.Comparison):
+            left, right = map(tree.infinite_sign, node.args)
+            if left or right:
+                self.value(node.right if left else node.left, scope)
+                return left - right in SIGNS[node.relation]
+            return self.compare(node.relation, self.value(node.left, scope) - self.value(node.right, scope))
+        if isinstance(node, tree.Member):
             x, *options = (self.value(arg, scope) for arg in node.args)
             return any(self.compare("=", x - option) for option in options)
-        left, right = map(integrals.infinity, node.args)
-        if left or right:
-            self.value(node.args[1 if left else 0], scope)
-            return left - right in SIGNS[node.op]
-        return self.compare(node.op, self.value(node.args[0], scope) - self.value(node.args[1], scope))
+        if isinstance(node, tree.Not):
+            return not self.holds(node.operand, scope)
+        try:
+            truths = [self.holds(arg, scope) for arg in node.args]
+        except Undefined:
+            raise CannotTell from None
+        return any(truths) if isinstance(node, tree.Or) else all(truths)
 
-    def compare(self, relation: str, difference: Number) -> bool:
+    def compare(self, relation: Relation, difference: Value) -> bool:
         signs = [self.sign(difference)] if isinstance(difference, Dual) else possible_signs(difference)
         outcomes = {sign in SIGNS[relation] for sign in signs}
         if len(outcomes) > 1:
             raise CannotTell
         return outcomes.pop()
 
-    def touch(self, node: Formula, scope: Scope) -> None:
+    def touch(self, node: Formula, scope: Bindings) -> None:
         """Note in `uses` each entry and function value that a formula mentions."""
         self.arithmetic.spend(1)
         with suppress(Undefined, CannotTell):
-            if node.op in ("entry", "apply"):
+            if isinstance(node, Entry | Apply):
                 self.cell(node, scope)
-            elif node.op == "Integral" or node.op == "Sum" and any(map(integrals.infinity, node.args[2:])):
+            elif isinstance(node, tree.Binder) and is_endless(node):
                 for arg in node.args:
-                    self.touch(arg, scope | {node.args[1].name: ONE})
+                    self.touch(arg, scope | {node.index.name: ONE})
             else:
                 for part in self.parts(node, scope):
                     self.touch(*part)
 
-    def cell(self, node: Formula, scope: Scope) -> Cell:
-        if node.op == "symbol":
-            return Cell("symbol", node.name)
-        if node.op == "apply":
+    def cell(self, node: Formula, scope: Bindings) -> Cell:
+        if isinstance(node, Symbol):
+            return Cell(Symbol, node.name)
+        if isinstance(node, Apply):
             return self._function_cell(node, scope, self._arguments(node, scope))
         subscripts = tuple([whole(self.value(arg, scope)) for arg in node.args])
         self.uses[node.key][subscripts] = subscripts
-        return Cell("entry", node.name, subscripts)
+        return Cell(Entry, node.name, subscripts)
 
-    def spell(self, node: Formula, scope: Scope) -> Formula:
+    def spell(self, node: Formula, scope: Bindings) -> Formula:
         """A formula with a number for each subscript and bound symbol."""
-        if node.op == "symbol" and node.name in scope and isinstance(scope[node.name], Fraction):
+        if isinstance(node, Symbol) and node.name in scope and isinstance(scope[node.name], Fraction):
             return written(scope[node.name])
-        if node.op == "entry":
+        if isinstance(node, Entry):
             with suppress(CannotTell, Undefined):
-                if all(use.op != "symbol" or scope.get(use.name, ONE) is not None for use in node.free()):
+                if all(use.args or scope.get(use.name, ONE) is not None for use in node.free()):
                     return node.with_args(*map(number, self.cell(node, scope).args))
-        if node.op in ("Sum", "Product", "Integral"):
-            scope = scope | {node.args[1].name: None}
-        return node.with_args(*(self.spell(arg, scope) for arg in node.args))
+        places = node.scoped_args(frozenset())
+        return node.with_args(*(self.spell(arg, scope | dict.fromkeys(bound)) for arg, bound in places))
 
     def _read(self, cell: Cell) -> Real:
         self.reads[cell] = value = self.look_up(cell)
@@ -247,13 +254,15 @@ class Evaluator:
 
     # Undefined functions
 
-    def _arguments(self, node: Formula, scope: Scope) -> list[Any]:
+    def _arguments(self, node: Formula, scope: Bindings) -> list[Any]:
         return [
-            self.value(arg, scope) if arg.op != "array" else "" if arg.name in self.tied_arrays else arg.name
+            arg.name * (arg.name not in self.tied_arrays)
+            if isinstance(arg, tree.Array)
+            else self.value(arg, scope)
             for arg in node.args
         ]
 
-    def _function_cell(self, node: Formula, scope: Scope, arguments: list[Any]) -> Cell:
+    def _function_cell(self, node: Formula, scope: Bindings, arguments: list[Any]) -> Cell:
         """Arguments that may be equal share a cell. Some function does that, even if they differ."""
         args, uses = tuple(map(plain, arguments)), self.uses[node.key]
         if args not in uses:
@@ -267,11 +276,11 @@ class Evaluator:
                 raise CannotTell
             label = tuple(near(arg) if isinstance(arg, Interval) else arg for arg in args)
             uses[args] = shared.pop() if shared else label
-        cell = Cell("apply", node.name, uses[args])
+        cell = Cell(Apply, node.name, uses[args])
         self.calls.setdefault(cell, (node, scope))
         return cell
 
-    def _apply(self, node: Formula, scope: Scope) -> Number:
+    def _apply(self, node: Formula, scope: Bindings) -> Value:
         arguments = self._arguments(node, scope)
         cell = self._function_cell(node, scope, arguments)
         inputs: dict[tuple, Any] = {(place,): x for place, x in enumerate(arguments) if isinstance(x, Dual)}
@@ -279,11 +288,11 @@ class Evaluator:
             if target == cell and spelling not in (None, self.spell(node, scope)):
                 raise CannotTell  # one number here, but perhaps two variables to whoever wrote the step
             for place, arg in enumerate(node.args):
-                if (arg.op, target.op, arg.name) == ("array", "entry", target.name):
+                if target.kind is Entry and arg == tree.Array(target.name):
                     inputs[place, *target.args] = self._nudge(target)
         return self._chain_rule(cell, inputs)
 
-    def _chain_rule(self, cell: Cell, inputs: dict[tuple, Any]) -> Number:
+    def _chain_rule(self, cell: Cell, inputs: dict[tuple, Any]) -> Value:
         self.arithmetic.spend(3 + len(inputs))
         depth = max(map(depth_of, inputs.values()), default=0)
         if not depth:
@@ -315,14 +324,13 @@ class Evaluator:
         finally:
             self.nudges, self.depth = before, self.depth - 1
 
-    def _beside(self, node: Formula, scope: Scope, way: Fraction) -> Dual:
-        body, variable = node.args
+    def _beside(self, node: tree.Derivative, scope: Bindings, way: Fraction) -> Dual:
+        body, variable = node.body, node.variable
         here = self.value(variable, scope)
-        slopes = {} if variable.op == "symbol" else {self.cell(variable, scope): way}
+        slopes = {} if isinstance(variable, Symbol) else {self.cell(variable, scope): way}
         try:
-            with self.nudging(
-                slopes, self.spell(variable, scope) if variable.op == "apply" else None
-            ) as depth:
+            spelling = self.spell(variable, scope) if isinstance(variable, Apply) else None
+            with self.nudging(slopes, spelling) as depth:
                 moved = {} if slopes else {variable.name: Dual(depth, here, way, True)}
                 return at_depth(self.value(body, scope | moved), depth)
         except Undefined:
@@ -330,11 +338,12 @@ class Evaluator:
         self.value(body, scope)  # the derivative is surely undefined only if the body is
         raise CannotTell
 
-    def _derivative(self, node: Formula, scope: Scope) -> Number:
+    def _derivative(self, node: tree.Derivative, scope: Bindings) -> Value:
+        """The slope to the right. If a branch was decided at a tie, the slope to the left must agree."""
         ties = self.ties
         right = self._beside(node, scope, ONE)
         if self.ties > ties:
-            left, centre = self._beside(node, scope, -ONE), self.value(node.args[0], scope)
+            left, centre = self._beside(node, scope, -ONE), self.value(node.body, scope)
             if any(map(self.sign, (right.slope + left.slope, right.value - centre, left.value - centre))):
                 raise Undefined
         return right.slope

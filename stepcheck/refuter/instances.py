@@ -12,143 +12,143 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from stepcheck.claim import Claim, Given
-from stepcheck.refuter.evaluation import Evaluator, Scope
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Apply, Entry, Formula, Key, Symbol, Unknown, number
+from stepcheck.refuter.evaluation import Bindings, Evaluator
 from stepcheck.refuter.intervals import ONE, Undefined, whole
-from stepcheck.formula.tree import BINDERS, RELATIONS, Formula, Key
 
 FAR = Fraction(997)  # stands for every index that equals no particular one
 
 
-class Rule:
+class Demand:
     """A given, with the places where its for-all symbols are used."""
 
     def __init__(self, condition: Formula, for_all: tuple[str, ...] = ()):
         self.condition, self.for_all = condition, for_all
-        self.keys = {use.key for use in condition.free() if use.op != "symbol"}
+        self.is_equation = tree.relation_of(condition) == "="
+        self.keys = {use.key for use in condition.free() if use.args}
         self.places: dict[str, list[tuple[Key, int, int]]] = {name: [] for name in for_all}
         self.rivals: dict[str, list[Formula]] = {name: [] for name in for_all}  # what each is compared with
         self.uniform = True
-        self._scan(condition, set(for_all))
+        self._scan(condition, frozenset())
 
-    def _scan(self, node: Formula, names: set[str]) -> None:
-        for place, arg in enumerate(node.args):
-            visible = names - {node.args[1].name} if node.op in BINDERS and place < 2 else names
+    def _scan(self, node: Formula, bound: tree.Bound) -> None:
+        names = self.places.keys() - bound
+        compares = tree.relation_of(node) in ("=", "!=") or tree.is_call(node, "KroneckerDelta", 2)
+        for place, (arg, inside) in enumerate(node.scoped_args(bound)):
             name, shift = _shifted(arg)
-            if name not in visible:
-                self._scan(arg, visible)
-            elif node.op in ("entry", "apply"):
+            if name not in names or name in inside:
+                self._scan(arg, inside)
+            elif isinstance(node, Unknown):
                 self.places[name].append((node.key, place, shift))
                 self.uniform &= not shift
-            elif (node.op in ("=", "!=") or node.name == "KroneckerDelta") and arg.op == "symbol":
+            elif compares and isinstance(arg, Symbol):
                 self.rivals[name].append(node.args[1 - place])
-                self.uniform &= not any(use.name in names for use in node.args[1 - place].free())
+                self.uniform &= names.isdisjoint(tree.free_names([node.args[1 - place]]))
             else:
                 self.uniform = False
-        if node.op == "Derivative":
-            for use in node.args[1].free():
-                if use.name in names and use.op == "symbol":
-                    self.rivals[use.name].append(Formula("number", name="1"))
+        for name in (
+            names & tree.free_names([node.variable], Symbol) if isinstance(node, tree.Derivative) else ()
+        ):
+            self.rivals[name].append(number(1))
 
     def heads(self) -> Iterator[Key]:
         """The arrays and functions that stand alone on one side, and on the other side only shifted."""
-        sides = self.condition.args if self.condition.op in RELATIONS else ()
+        sides = self.condition.args if isinstance(self.condition, tree.Comparison) else ()
         for head, other in zip(sides, reversed(sides), strict=True):
             subscripts = [_shifted(arg) for arg in head.args]
             names = [name for name, _ in subscripts]
             again = [[_shifted(arg) for arg in use.args] for use in other.free() if use.key == head.key]
             shifts = all(use != subscripts and [name for name, _ in use] == names for use in again)
-            if head.op in ("entry", "apply") and set(self.for_all) <= set(names) and shifts:
+            if isinstance(head, Entry | Apply) and set(self.for_all) <= set(names) and shifts:
                 yield head.key
 
 
 class Instance(NamedTuple):
-    rule: Rule
+    demand: Demand
     values: tuple = ()
 
     @property
-    def scope(self) -> Scope:
-        return dict(zip(self.rule.for_all, self.values, strict=True))
+    def scope(self) -> Bindings:
+        return dict(zip(self.demand.for_all, self.values, strict=True))
 
 
 def _shifted(node: Formula) -> tuple[str, int]:
     """The symbol and the shift in i, i + 1 or i - 1. Any other formula has the name ""."""
-    if node.op == "+" and len(node.args) == 2:
-        for symbol, step in (node.args, node.args[::-1]):
-            digits, way = (step.args[0], -1) if step.op == "neg" else (step, 1)
-            if (
-                symbol.op == "symbol"
-                and digits.op == "number"
-                and digits.name.isdigit()
-                and len(digits.name) < 4
-            ):
-                return symbol.name, way * int(digits.name)
-    return node.name if node.op == "symbol" else "", 0
+    match node:
+        case tree.Plus(args=(Symbol(name), step) | (step, Symbol(name))):
+            digits, way = (step.operand, -1) if isinstance(step, tree.Minus) else (step, 1)
+            if isinstance(digits, tree.Number) and digits.name.isdigit() and len(digits.name) < 4:
+                return name, way * int(digits.name)
+    return node.name if isinstance(node, Symbol) else "", 0
 
 
-class Rules:
+class Demands:
     def __init__(self, claim: Claim):
-        rules = [Rule(given.condition, given.for_all) for given in claim.givens]
-        rules.sort(key=lambda rule: rule.condition.op == "=")
-        self.on_symbols = [Instance(rule) for rule in rules if not rule.keys and not rule.for_all]
-        self.on_entries = [Instance(rule) for rule in rules if rule.keys and not rule.for_all]
-        self.general = [rule for rule in rules if rule.for_all]
-        self.tied_arrays = {key[1] for rule in self.general for key in rule.keys}
+        demands = [Demand(given.condition, given.for_all) for given in claim.givens]
+        demands.sort(key=lambda demand: demand.is_equation)
+        self.on_symbols = [Instance(demand) for demand in demands if not demand.keys and not demand.for_all]
+        self.on_entries = [Instance(demand) for demand in demands if demand.keys and not demand.for_all]
+        self.general = [demand for demand in demands if demand.for_all]
+        self.tied_arrays = {key.name for demand in self.general for key in demand.keys}
         # A function that is bounded at every real number cannot take just any slope where it meets the bound.
         self.rigid = {
             use.key for given in claim.givens if _rigid(given, claim) for use in given.condition.free()
         }
-        self.continued: list[Rule] = []
+        self.continued: list[Demand] = []
         left = list(self.general)
-        while free := [rule for rule in left if any(_only_in(rule, head, left) for head in rule.heads())]:
-            self.continued += [rule for rule in free if not rule.uniform]
-            left = [rule for rule in left if rule not in free]
-        self.can_extend = all(rule.uniform for rule in left)
+        while free := [
+            demand for demand in left if any(_only_in(demand, head, left) for head in demand.heads())
+        ]:
+            self.continued += [demand for demand in free if not demand.uniform]
+            left = [demand for demand in left if demand not in free]
+        self.can_extend = all(demand.uniform for demand in left)
 
     def instances(self, evaluator: Evaluator) -> list[Instance]:
         """The instances of the for-all givens for the entries in use, and for those that they bring in."""
         found: dict[Instance, None] = {}
 
-        def add(rule: Rule) -> bool:
+        def add(demand: Demand) -> bool:
             count = len(found)
-            for values in product(*(_subscripts(rule, name, evaluator) for name in rule.for_all)):
+            for values in product(*(_subscripts(demand, name, evaluator) for name in demand.for_all)):
                 evaluator.arithmetic.spend(1)
-                if (instance := Instance(rule, values)) not in found:
+                if (instance := Instance(demand, values)) not in found:
                     found[instance] = None
-                    evaluator.touch(rule.condition, instance.scope)
+                    evaluator.touch(demand.condition, instance.scope)
             return len(found) > count
 
         for continued in (None, *self.continued):
             if continued:
                 add(continued)
-            while sum(add(rule) for rule in self.general if rule.uniform):
+            while sum(add(demand) for demand in self.general if demand.uniform):
                 pass
         return list(found)
 
 
-def _only_in(rule: Rule, key: Key, rules: list[Rule]) -> bool:
-    return all(other is rule or key not in other.keys for other in rules)
+def _only_in(demand: Demand, key: Key, demands: list[Demand]) -> bool:
+    return all(other is demand or key not in other.keys for other in demands)
 
 
 def _rigid(given: Given, claim: Claim) -> bool:
-    real = any("integer" not in claim.traits["symbol", name, 0] for name in given.for_all)
-    return real and given.condition.op not in ("<", ">")
+    real = any("integer" not in claim.traits[Key(Symbol, name)] for name in given.for_all)
+    return real and tree.relation_of(given.condition) not in ("<", ">")
 
 
-def _subscripts(rule: Rule, name: str, evaluator: Evaluator) -> list[Any]:
+def _subscripts(demand: Demand, name: str, evaluator: Evaluator) -> list[Any]:
     values: dict[Any, None] = {}
-    for key, place, shift in rule.places[name]:
+    for key, place, shift in demand.places[name]:
         evaluator.arithmetic.spend(len(evaluator.uses[key]))
         values |= {
             args[place] - Fraction(shift): None
             for args in evaluator.uses[key]
             if not isinstance(args[place], str)
         }
-    if rule.uniform and rule.rivals[name]:
+    if demand.uniform and demand.rivals[name]:
         values[FAR] = None
-        for rival in rule.rivals[name]:
+        for rival in demand.rivals[name]:
             with suppress(Undefined):
                 values[evaluator.value(rival, {})] = None
-    if values and any(shift for _, _, shift in rule.places[name]):
+    if values and any(shift for _, _, shift in demand.places[name]):
         # A recurrence links the entries in use through those between them. An end's outer link is free.
         low, high = min(map(whole, values)), max(map(whole, values))
         evaluator.arithmetic.spend(high - low)

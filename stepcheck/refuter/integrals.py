@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from contextlib import suppress
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Apply, Formula, Symbol
 from stepcheck.refuter.duals import Dual, at_depth
+from stepcheck.refuter.evaluation import Bindings, Evaluator
 from stepcheck.refuter.intervals import (
     ONE,
     ZERO,
@@ -21,39 +24,32 @@ from stepcheck.refuter.intervals import (
     whole,
     width,
 )
-from stepcheck.formula.tree import Formula, symbol
-
-if TYPE_CHECKING:
-    from stepcheck.refuter.evaluation import Evaluator, Scope
 
 REACHES = (2, 4, 8, 16, 32, 64)  # how far out a tail may start
 THIN = Fraction(1, 200)  # the most that a tail may hold
 
 
-def infinity(node: Formula) -> int:
-    """1 for oo, -1 for -oo, and otherwise 0."""
-    return -infinity(node.args[0]) if node.op == "neg" else int(node.key == ("constant", "oo", 0))
-
-
-def enclose(node: Formula, scope: Scope, evaluator: Evaluator) -> Real:
-    """Bounds that hold the value. They are found only where it surely exists."""
-    body, variable, *limits = node.args
-    curve = _Curve(body, variable.name, scope, evaluator)
-    below, above = map(infinity, limits)
-    unknown = any(use.op == "apply" and curve.moves(use) for use in body.walk())
-    if not evaluator.arithmetic.strips or unknown or node.op == "Product" or below > 0 or above < 0:
-        raise CannotTell
-    try:
-        low, high = (None if infinity(end) else _real(evaluator.value(end, scope)) for end in limits)
-        centre = Fraction(round(near(next((end for end in (low, high) if end is not None), ZERO))))
-        low, left = curve.tail(centre, -1) if low is None else (low, ZERO)
-        high, right = curve.tail(centre, 1) if high is None else (high, ZERO)
-        if node.op == "Integral":
-            return left + curve.area(low, high) + right
-        terms = [curve.at(Fraction(i)) for i in range(whole(low), whole(high) + 1)]
-        return _real(evaluator.combine("+", [left, *terms, right]))
-    except Undefined:
-        raise CannotTell from None  # an integral does not mind a gap at one point
+class Integrator(Evaluator):
+    def enclose(self, node: tree.Binder, scope: Bindings) -> Real:
+        """Bounds that hold the value. They are found only where it surely exists."""
+        curve = _Curve(node.body, node.index.name, scope, self)
+        below, above = map(tree.infinite_sign, node.limits)
+        unknown = any(map(curve.moves, tree.find(Apply, node.body)))
+        if not self.arithmetic.strips or unknown or isinstance(node, tree.Product) or below > 0 or above < 0:
+            raise CannotTell
+        try:
+            low, high = (
+                None if tree.infinite_sign(end) else _real(self.value(end, scope)) for end in node.limits
+            )
+            centre = Fraction(round(near(next((end for end in (low, high) if end is not None), ZERO))))
+            low, left = curve.tail(centre, -1) if low is None else (low, ZERO)
+            high, right = curve.tail(centre, 1) if high is None else (high, ZERO)
+            if isinstance(node, tree.Integral):
+                return left + curve.area(low, high) + right
+            terms = [curve.at(Fraction(i)) for i in range(whole(low), whole(high) + 1)]
+            return _real(self.combine(tree.Plus, [left, *terms, right]))
+        except Undefined:
+            raise CannotTell from None  # an integral does not mind a gap at one point
 
 
 def _real(value: Any) -> Any:
@@ -65,11 +61,11 @@ def _real(value: Any) -> Any:
 class _Curve:
     """A formula as a function of one variable. On an interval, its bounds hold at every point of it."""
 
-    def __init__(self, body: Formula, name: str, scope: Scope, evaluator: Evaluator):
+    def __init__(self, body: Formula, name: str, scope: Bindings, evaluator: Evaluator):
         self.body, self.name, self.scope, self.evaluator = body, name, scope, evaluator
 
     def moves(self, part: Formula) -> bool:
-        return symbol(self.name) in part.free()
+        return Symbol(self.name) in part.free()
 
     def at(self, x: Real, part: Formula | None = None) -> Any:
         return _real(self.evaluator.value(part or self.body, self.scope | {self.name: x}))
@@ -91,7 +87,7 @@ class _Curve:
             _, a, b, _ = strips.pop()
             middle = (a + b) * Fraction(1, 2)
             strips += [strip(a, middle), strip(middle, b)]
-        total = _real(self.evaluator.combine("+", [each[-1] for each in strips]))
+        total = _real(self.evaluator.combine(tree.Plus, [each[-1] for each in strips]))
         if not is_finite(total):
             raise CannotTell  # with no finite bounds it may not converge
         return total
@@ -116,22 +112,22 @@ class _Curve:
 
     def _growth(self, part: Formula, x: Real) -> Any:
         """The slope of log|part|. It is found only if the part keeps one sign."""
-        call, args = self.evaluator.call, part.args
+        call = self.evaluator.call
         if not self.moves(part):
             return ZERO
-        match part.name if part.op == "call" else part.op:
-            case "*" | "neg" | "Abs":
-                return sum((self._growth(arg, x) for arg in args), ZERO)
-            case "/":
-                return self._growth(args[0], x) - self._growth(args[1], x)
-            case "exp":
-                return self._slope(args[0], x)
-            case "**" if not self.moves(args[1]):
-                return self._growth(args[0], x) * self.at(x, args[1])
-            case "**" if not self.moves(args[0]):
-                return self._slope(args[1], x) * call("log", self.at(x, args[0]))
-            case "factorial":
+        match part:
+            case tree.Times() | tree.Minus() | tree.Call("Abs"):
+                return sum((self._growth(arg, x) for arg in part.args), ZERO)
+            case tree.Quotient(top, bottom):
+                return self._growth(top, x) - self._growth(bottom, x)
+            case tree.Call("exp", (exponent,)):
+                return self._slope(exponent, x)
+            case tree.Power(base, exponent) if not self.moves(exponent):
+                return self._growth(base, x) * self.at(x, exponent)
+            case tree.Power(base, exponent) if not self.moves(base):
+                return self._slope(exponent, x) * call("log", self.at(x, base))
+            case tree.Call("factorial", (u,)):
                 # The slope of log u! lies between log u and log(u + 1).
-                ends = (_real(call("log", self.at(x, args[0]) + more)) for more in (ZERO, ONE))
-                return self._slope(args[0], x) * hull(next(ends), next(ends), self.evaluator.arithmetic)
+                ends = (_real(call("log", self.at(x, u) + more)) for more in (ZERO, ONE))
+                return self._slope(u, x) * hull(next(ends), next(ends), self.evaluator.arithmetic)
         return call("/", self._slope(part, x), self.at(x, part))

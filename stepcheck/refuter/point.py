@@ -1,14 +1,19 @@
 """A point that meets the givens: its cells are drawn as they are needed, and moved until each given holds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from random import Random
 
 from stepcheck.claim import Claim
-from stepcheck.refuter.evaluation import SIGNS, Cell, Evaluator
-from stepcheck.refuter.instances import Instance, Rules
+from stepcheck.formula import tree
+from stepcheck.formula.traits import REAL, Traits, signs_allowed
+from stepcheck.formula.tree import Formula, Symbol, Unknown, difference
+from stepcheck.refuter.drawing import Draw
+from stepcheck.refuter.evaluation import Cell
+from stepcheck.refuter.instances import Demands, Instance
+from stepcheck.refuter.integrals import Integrator
 from stepcheck.refuter.intervals import (
     MOST_EXACT_BITS,
     ONE,
@@ -23,29 +28,15 @@ from stepcheck.refuter.intervals import (
     size,
 )
 from stepcheck.refuter.solving import Equation, solve, solve_together
-from stepcheck.formula.tree import RELATIONS, UNKNOWNS, Formula, difference
 
-TRAITS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 PASSES, MOST_MOVES, MOST_CELLS = 10, 120, 6
 Move = dict[Cell, Real]
 
 
 class Point:
-    def __init__(
-        self,
-        claim: Claim,
-        rules: Rules,
-        draw: Callable[[Cell], Fraction],
-        random: Random,
-        arithmetic: Arithmetic,
-    ):
-        self.claim, self.rules, self.draw, self.random, self.arithmetic = (
-            claim,
-            rules,
-            draw,
-            random,
-            arithmetic,
-        )
+    def __init__(self, claim: Claim, demands: Demands, draw: Draw, random: Random, arithmetic: Arithmetic):
+        self.claim, self.demands = claim, demands
+        self.draw, self.random, self.arithmetic = draw, random, arithmetic
         self.values: dict[Cell, Real] = {}
         self.kept: Collection[Cell] = ()  # cells that no repair may move
         self.reads: dict[Instance, Move] = {}  # what each instance read when it was last checked
@@ -53,13 +44,13 @@ class Point:
         # An equation that was solved holds while the cells that it read are unchanged, even where
         # intervals cannot show it. For each: the cells that were moved, and all that it then read.
         self.solved: dict[Instance, tuple[Move, Move]] = {}
-        self.evaluator = Evaluator(self.look_up, arithmetic, rules.tied_arrays)
+        self.evaluator = Integrator(self.look_up, arithmetic, demands.tied_arrays)
 
     def look_up(self, cell: Cell) -> Real:
         if cell.partials:
             traits, value = self.claim.traits[cell.key], self.look_up(cell._replace(partials=()))
             at_bound = traits & {"nonnegative", "nonpositive"} and 0 in possible_signs(value)
-            if at_bound or "integer" in traits or cell.key in self.rules.rigid:
+            if at_bound or "integer" in traits or cell.key in self.demands.rigid:
                 raise CannotTell
         if cell not in self.values:
             self.values[cell] = self._fresh(cell)
@@ -71,10 +62,10 @@ class Point:
             return False
         if "integer" in traits and not (isinstance(value, Fraction) and value.denominator == 1):
             return False
-        return all(SIGNS[TRAITS[name]].issuperset(possible_signs(value)) for name in traits & TRAITS.keys())
+        return not traits or signs_allowed(traits).issuperset(possible_signs(value))
 
-    def traits(self, cell: Cell) -> frozenset[str]:
-        return frozenset() if cell.partials else self.claim.traits.get(cell.key, frozenset())
+    def traits(self, cell: Cell) -> Traits:
+        return REAL if cell.partials else self.claim.traits.get(cell.key, REAL)
 
     def _fresh(self, cell: Cell) -> Fraction:
         self.arithmetic.spend(5)
@@ -86,26 +77,28 @@ class Point:
 
     def settle(self, sides: Sequence[Formula], wishes: Sequence[Instance] = ()) -> bool:
         """Move cells until one whole pass confirms every given, for all that `sides` mention."""
-        for _ in range(PASSES if self.rules.can_extend else 0):
-            self.evaluator = Evaluator(self.look_up, self.arithmetic, self.rules.tied_arrays)
+        for _ in range(PASSES if self.demands.can_extend else 0):
+            self.evaluator = Integrator(self.look_up, self.arithmetic, self.demands.tied_arrays)
             self.reads = {}
-            if not self._pass(self.rules.on_symbols):
+            if not self._pass(self.demands.on_symbols):
                 continue
-            instances = [*self.rules.on_entries, *wishes]
-            if self.rules.general:
+            instances = [*self.demands.on_entries, *wishes]
+            if self.demands.general:
                 for formula in sides:
                     self.evaluator.touch(formula, {})
                 for instance in instances:
-                    self.evaluator.touch(instance.rule.condition, instance.scope)
-                instances = self.rules.instances(self.evaluator) + instances
+                    self.evaluator.touch(instance.demand.condition, instance.scope)
+                instances = self.demands.instances(self.evaluator) + instances
             in_use = self.count_uses()
-            if self._pass(sorted(instances, key=lambda instance: instance.rule.condition.op == "=")):
+            if self._pass(sorted(instances, key=lambda instance: instance.demand.is_equation)):
                 return in_use == self.count_uses()
         return False
 
     def count_uses(self) -> int:
         """How many of the entries that for-all givens speak of are in use."""
-        return sum(len(uses) for key, uses in self.evaluator.uses.items() if key[1] in self.rules.tied_arrays)
+        return sum(
+            len(uses) for key, uses in self.evaluator.uses.items() if key.name in self.demands.tied_arrays
+        )
 
     def _pass(self, instances: Sequence[Instance]) -> bool:
         clean = True
@@ -121,11 +114,11 @@ class Point:
         return clean
 
     def _meets(self, instance: Instance, just_solved: bool = False) -> bool:
-        evaluator, condition = self.evaluator, instance.rule.condition
+        evaluator, condition = self.evaluator, instance.demand.condition
         evaluator.reads = {}
         self.arithmetic.spend(4)
         try:
-            if condition.op != "=":
+            if not instance.demand.is_equation:
                 return evaluator.holds(condition, instance.scope)
             signs = possible_signs(evaluator.value(difference(*condition.args), instance.scope))  # type: ignore[arg-type]
         except (Undefined, CannotTell):
@@ -168,17 +161,17 @@ class Point:
     def defined_by(self, instance: Instance) -> list[Cell]:
         """The cells that stand alone on one side."""
         with suppress(Undefined, CannotTell):
-            sides = instance.rule.condition.args
-            return [self.evaluator.cell(side, instance.scope) for side in sides if side.op in UNKNOWNS]
+            sides = instance.demand.condition.args
+            return [self.evaluator.cell(side, instance.scope) for side in sides if isinstance(side, Unknown)]
         return []
 
     def _moves(self, instance: Instance) -> Iterator[tuple[Move, bool]]:
         """Yield moves to try, each with whether it solves the instance by construction."""
-        condition, read = instance.rule.condition, list(self.reads[instance])
-        exact = condition.op == "="
+        condition, read = instance.demand.condition, list(self.reads[instance])
+        exact = instance.demand.is_equation
         alone = [cell for cell in self.defined_by(instance) if cell in read] if exact else []
         self.random.shuffle(read)
-        read.sort(key=lambda cell: cell.op == "symbol" and "integer" in self.traits(cell))
+        read.sort(key=lambda cell: cell.kind is Symbol and "integer" in self.traits(cell))
         read = [cell for cell in dict.fromkeys(alone + read) if cell not in self.kept]
         cells = read[:MOST_CELLS]
         groups = {cell.key: [other for other in read if other.key == cell.key] for cell in cells}
@@ -199,9 +192,9 @@ class Point:
                 for equation in equations[:4]:
                     yield from self._along(equation, {group[0]: ONE}, rest, exact)
         if exact:
-            system = [each for each in self.reads if each.rule.condition.op == "="][-12:]
-            equations = [(difference(*each.rule.condition.args), each.scope) for each in system]
-            symbols = [cell for cell in read if cell.op == "symbol" and "integer" not in self.traits(cell)]
+            system = [each for each in self.reads if each.demand.is_equation][-12:]
+            equations = [(difference(*each.demand.condition.args), each.scope) for each in system]
+            symbols = [cell for cell in read if cell.kind is Symbol and "integer" not in self.traits(cell)]
             for group in [symbols, *arrays] if len(system) > 1 else []:
                 with suppress(Undefined, CannotTell):
                     yield solve_together(equations, group[:12], self.evaluator), False
@@ -241,6 +234,6 @@ class Point:
 
 def _boundaries(condition: Formula) -> list[Formula]:
     """Formulas that are 0 where a condition may change."""
-    if condition.op in (*RELATIONS, "in"):
+    if isinstance(condition, tree.Comparison | tree.Member):
         return [difference(condition.args[0], other) for other in condition.args[1:]]
     return [formula for arg in condition.args for formula in _boundaries(arg)]

@@ -9,60 +9,56 @@ from itertools import pairwise
 from typing import Any
 
 from stepcheck.claim import Claim
-from stepcheck.dependence import varying
+from stepcheck.dependence import compared_optimizers
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Formula, Symbol, Unknown
 from stepcheck.refuter.counterexample import Failure
 from stepcheck.refuter.drawing import Draw
 from stepcheck.refuter.intervals import Arithmetic, Undefined, near, possible_signs
 from stepcheck.refuter.point import Point
 from stepcheck.refuter.search import COARSE, FIRST_LOOK
 from stepcheck.refuter.trials import Trials
-from stepcheck.formula.tree import OPTIMIZERS, UNKNOWNS, Formula, negative
 
 SETTINGS = 7
 # For each point: the style of the fixed symbols, that of all else, and the size.
-STYLES = [("unit", "unit", 2), ("negative", "mixed", 3), ("zero", "mixed", 1)]
+POINTS = [("unit", "unit", 2), ("negative", "mixed", 3), ("zero", "mixed", 1)]
 
 
 def rankings_differ(claim: Claim, rounds: int = 1) -> bool:
-    sides = claim.lhs, claim.rhs
-    parameters, others = ({each.name for each in side.args[1:]} for side in sides)
-    if claim.relation != "=" or any(side.op not in OPTIMIZERS for side in sides) or parameters != others:
+    if not (compared := compared_optimizers(claim)):
         return True
-    moving = varying(claim, parameters)
-    trials = _Rankings(_side_by_side(claim, moving))
-    scalars = {name for op, name, _ in claim.traits if op == "symbol"} - moving
+    *losses, moving = compared
+    trials = _Rankings(_side_by_side(claim, losses, moving))
+    scalars = {key.name for key in claim.traits if key.kind is Symbol} - moving
 
     def draw(scalar_style: str, style: str, size: int) -> Draw:
         fixed, other = (trials.urn.style(each, (size,)) for each in (scalar_style, style))
         return lambda cell: fixed(cell) if cell.name in scalars else other(cell)
 
-    styles = STYLES if scalars - trials.urn.sizes else STYLES[:2]
+    styles = POINTS if scalars - trials.urn.sizes else POINTS[:2]
     return any(trials.run(draw(*each), Arithmetic(COARSE, FIRST_LOOK // 2)) for each in styles * rounds)
 
 
-def as_loss(optimizer: Formula) -> Formula:
-    return optimizer.args[0] if optimizer.op == "argmin" else negative(optimizer.args[0])
-
-
-def _side_by_side(claim: Claim, moving: set[str]) -> Claim:
+def _side_by_side(claim: Claim, losses: list[Formula], moving: set[str]) -> Claim:
     """One point for all the settings: each has its own copy of what moves, and of the givens about that."""
     marks = ["'" * setting for setting in range(SETTINGS)]
-    lhs, rhs = (
-        Formula("+", tuple(_marked(as_loss(side), moving, mark) for mark in marks))
-        for side in (claim.lhs, claim.rhs)
-    )
+    lhs, rhs = (tree.Plus(*(_marked(loss, moving, mark) for mark in marks)) for loss in losses)
     givens = (
         replace(given, condition=_marked(given.condition, moving - {*given.for_all}, mark))
         for given in claim.givens
         for mark in marks
     )
-    traits = {(op, name + mark, n): each for (op, name, n), each in claim.traits.items() for mark in marks}
+    traits = {
+        key._replace(name=key.name + mark): each for key, each in claim.traits.items() for mark in marks
+    }
     return Claim(lhs, rhs, "=", tuple(dict.fromkeys(givens)), traits)
 
 
 def _marked(formula: Formula, names: set[str], mark: str) -> Formula:
-    name = formula.name + mark * (formula.op in (*UNKNOWNS, "array") and formula.name in names)
-    return Formula(formula.op, tuple(_marked(arg, names, mark) for arg in formula.args), name)
+    formula = formula.mapped(lambda arg: _marked(arg, names, mark))
+    if isinstance(formula, Unknown | tree.Array) and formula.name in names:
+        return type(formula)(formula.name + mark, *formula.args)
+    return formula
 
 
 class _Rankings(Trials):

@@ -5,9 +5,10 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import NamedTuple
 
+from stepcheck.formula.traits import Relation
 from stepcheck.refuter.counterexample import Counterexample, Failure
 from stepcheck.refuter.drawing import ORDINARY, STYLES
-from stepcheck.refuter.edges import Edge, edges_of, may_vanish
+from stepcheck.refuter.edges import SIDES, Edge, edges_of, may_vanish
 from stepcheck.refuter.intervals import ZERO, Arithmetic, near
 from stepcheck.refuter.point import Move
 from stepcheck.refuter.shrinking import shrunk
@@ -24,7 +25,7 @@ class Probe(NamedTuple):
     style: str
     sizes: tuple[int, ...]
     edge: Edge | None = None
-    side: str = ""  # "=" at the edge, and "<" or ">" beside it
+    side: Relation | None = None
 
 
 PROBES = [
@@ -63,7 +64,7 @@ class Search(Trials):
     def second_look(self) -> Counterexample | None:
         """Try the few points at which a false step most often fails. This follows every proof."""
         edges = [edge for edge in edges_of(self.claim) if may_vanish(edge[0], self.claim)]
-        beside = [Probe("mixed", (1, 2), edge, side) for side in "=<>" for edge in edges]
+        beside = [Probe("mixed", (1, 2), edge, side) for side in SIDES for edge in edges]
         probes = [each for pair in zip_longest(PROBES, beside) for each in pair if each]
         failure = self._probe(probes) if self.sides else None
         return self._report(failure) if failure else None

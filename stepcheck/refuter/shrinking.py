@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import product
 
+from stepcheck.formula.tree import Apply
 from stepcheck.refuter.counterexample import Failure
 from stepcheck.refuter.drawing import ORDINARY, SIMPLE, Draw
 from stepcheck.refuter.evaluation import Cell
@@ -65,7 +66,7 @@ def _simplified(failure: Failure, cells: tuple[Cell, ...], trials: Trials) -> Fa
 
 def _inherit(point: Point, trials: Trials) -> Draw:
     """Draws simple values. A function whose argument has moved first gets the value that it had."""
-    old = {(cell.key, cell.partials): value for cell, value in point.values.items() if cell.op == "apply"}
+    old = {(cell.key, cell.partials): value for cell, value in point.values.items() if cell.kind is Apply}
     small = trials.urn.style("small", (1, 2))
     return lambda cell: near(old.pop((cell.key, cell.partials), ZERO) or small(cell))
 

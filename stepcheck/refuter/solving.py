@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from stepcheck.refuter.duals import Dual, at_depth, function, power
-from stepcheck.refuter.evaluation import Cell, Evaluator, Scope
-from stepcheck.refuter.intervals import ONE, ZERO, CannotTell, Real, near, sign
+from stepcheck.formula import tree
 from stepcheck.formula.tree import Formula
+from stepcheck.refuter.duals import Dual, at_depth
+from stepcheck.refuter.evaluation import Bindings, Cell, Evaluator
+from stepcheck.refuter.functions import function, power
+from stepcheck.refuter.intervals import ONE, ZERO, CannotTell, Real, near, sign
 
-Equation = tuple[Formula, Scope]  # a formula that is to be 0
+_UNDONE = (tree.Plus, tree.Times, tree.Counted, tree.Minus, tree.Quotient, tree.Power)
+Equation = tuple[Formula, Bindings]  # a formula that is to be 0
 
 
 def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, root: int) -> Real:
     """The h for which moving each cell by slope * h meets the equation exactly, if it is then defined.
 
-    This undoes one operation after another until what is left is affine in h. `root` is the sign to give
-    to a square root.
+    This undoes one operation after another until what is left is affine in h. For exp(2*x) - 5 = 0 it
+    undoes the sum and the exp, and is left with 2*x = log(5). `root` is the sign to give to a square root.
     """
     (node, scope), arithmetic = equation, evaluator.arithmetic
     target: Any = ZERO
@@ -26,10 +29,9 @@ def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, ro
             whole = at_depth(evaluator.value(node, scope), depth)
             if whole.straight and depth not in evaluator.branched:
                 return (target - whole.value) * power(whole.slope, -ONE, arithmetic)
-            op, parts = node.name if node.op == "call" else node.op, evaluator.parts(node, scope)
-            if op not in ("+", "Sum", "*", "Product", "neg", "/", "**", "exp", "log", "Abs"):
+            if not (isinstance(node, _UNDONE) or any(tree.is_call(node, f) for f in ("exp", "log", "Abs"))):
                 raise CannotTell
-            moving, others = [], []
+            parts, moving, others = evaluator.parts(node, scope), [], []
             for place, part in enumerate(parts):
                 evaluator.branched.clear()
                 value = evaluator.value(*part)
@@ -39,31 +41,31 @@ def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, ro
                     others.append(value)
             if len(moving) != 1:
                 raise CannotTell
+            target = _undo(node, moving[0], target, others, evaluator, root)
             node, scope = parts[moving[0]]
-            target = _undo(op, moving[0], target, others, evaluator, root)
 
 
-def _undo(op: str, place: int, target: Any, others: list, evaluator: Evaluator, root: int) -> Any:
+def _undo(node: Formula, place: int, target: Any, others: list, evaluator: Evaluator, root: int) -> Any:
     """What the argument at `place` must be for the operation to give `target`."""
     call, arithmetic = evaluator.call, evaluator.arithmetic
-    match op, place:
-        case "+" | "Sum", _:
-            return target - evaluator.combine(op, others)
-        case "*" | "Product", _:
-            return call("/", target, evaluator.combine(op, others))
-        case "neg", _:
+    match node, place:
+        case tree.Plus() | tree.Sum(), _:
+            return target - evaluator.combine(type(node), others)
+        case tree.Times() | tree.Product(), _:
+            return call("/", target, evaluator.combine(type(node), others))
+        case tree.Minus(), _:
             return -target
-        case "/", _:
+        case tree.Quotient(), _:
             return call("/", others[0], target) if place else target * others[0]
-        case "exp" | "log", _:
-            return function("log" if op == "exp" else "exp", target, arithmetic)
-        case "**", 1:
+        case tree.Call("exp" | "log"), _:
+            return function("log" if node.name == "exp" else "exp", target, arithmetic)
+        case tree.Power(), 1:
             return call("/", call("log", target), call("log", others[0]))
-        case "**", 0 if others[0] == -1:
+        case tree.Power(), 0 if others[0] == -1:
             return power(target, -ONE, arithmetic)
     if sign(target) < 0:
         raise CannotTell
-    if op == "Abs":
+    if node.name == "Abs":
         return target * Fraction(root)
     even = isinstance(others[0], Fraction) and others[0] % 2 == 0
     return power(target, power(others[0], -ONE, arithmetic), arithmetic) * Fraction(root if even else 1)

@@ -3,21 +3,22 @@
 from fractions import Fraction
 
 from stepcheck.claim import Claim
+from stepcheck.formula import tree
+from stepcheck.formula.traits import Relation
+from stepcheck.formula.tree import Apply, Entry, number
 from stepcheck.refuter.counterexample import Failure
 from stepcheck.refuter.drawing import Draw, Urn
-from stepcheck.refuter.edges import Edge
+from stepcheck.refuter.edges import SIDES, Edge
 from stepcheck.refuter.evaluation import Cell
-from stepcheck.refuter.instances import Instance, Rule, Rules
+from stepcheck.refuter.instances import Demand, Demands, Instance
 from stepcheck.refuter.intervals import Arithmetic, CannotTell, OutOfWork, Undefined, is_finite, near
 from stepcheck.refuter.point import Move, Point
-from stepcheck.formula.tree import OPTIMIZERS, Formula, number
 
 
 class Trials:
     def __init__(self, claim: Claim):
-        self.claim, self.rules = claim, Rules(claim)
-        self.urn = Urn(claim, [node for formula in claim.formulas for node in formula.walk()])
-        self.sides = () if {claim.lhs.op, claim.rhs.op} & {*OPTIMIZERS} else (claim.lhs, claim.rhs)
+        self.claim, self.demands = claim, Demands(claim)
+        self.urn, self.sides = Urn(claim), () if claim.is_about_optimizers else (claim.lhs, claim.rhs)
         self.work = 0
         self.has_witness = False  # whether some point has met the givens
         self.closest: tuple[Fraction, Point] | None = None  # where an inequality held by the least margin
@@ -29,21 +30,22 @@ class Trials:
         *,
         givens_only: bool = False,
         edge: Edge | None = None,
-        side: str = "",
+        side: Relation | None = None,
         start: Point | None = None,
         change: Move | None = None,
     ) -> Failure | None:
         """Build one point, at or beside `edge` or with `change` made to `start`, and test the step there."""
-        point, work = Point(self.claim, self.rules, draw, self.urn.random, arithmetic), arithmetic.work
+        point, work = Point(self.claim, self.demands, draw, self.urn.random, arithmetic), arithmetic.work
         if start and change:
             point.values = {cell: near(value) for cell, value in start.values.items()} | change
             point.kept = change
-        wishes, side = [], side or (self.urn.random.choice("==<>") if edge else "")
+        wishes = []
         if edge:
-            rule = Rule(Formula(side, (edge[0], number(0))), tuple(edge[1]))
-            wishes.append(Instance(rule, tuple(edge[1].values())))
+            side = side or self.urn.random.choice((SIDES[0], *SIDES))
+            demand = Demand(tree.Comparison(side, edge[0], number(0)), tuple(edge[1]))
+            wishes.append(Instance(demand, tuple(edge[1].values())))
         # Any entry can meet a given that treats all alike. But x[i] = 1/i is not met where x[0] is in use.
-        in_use = () if givens_only and not self.rules.continued else self.sides
+        in_use = () if givens_only and not self.demands.continued else self.sides
         try:
             if point.settle(in_use, wishes):
                 self.has_witness = True
@@ -79,9 +81,9 @@ class Trials:
         cells = dict(evaluator.reads)
         for _ in range(2):
             for instance, reads in point.reads.items():
-                if not instance.values or any(cell in cells and cell.op != "symbol" for cell in reads):
+                if not instance.values or any(cell in cells and cell.args for cell in reads):
                     cells |= reads
         return Failure(point, sorted(cells, key=self._order), lhs, rhs)
 
     def _order(self, cell: Cell) -> tuple:
-        return not self.urn.is_size(cell), cell.op == "apply", cell.name, cell.args * (cell.op == "entry")
+        return not self.urn.is_size(cell), cell.kind is Apply, cell.name, cell.args * (cell.kind is Entry)

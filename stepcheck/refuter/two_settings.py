@@ -8,48 +8,44 @@ sets differ.
 from dataclasses import replace
 
 from stepcheck.claim import Claim
+from stepcheck.dependence import compared_optimizers
+from stepcheck.formula import tree
+from stepcheck.formula.substitution import substitute
+from stepcheck.formula.traits import REAL
+from stepcheck.formula.tree import Apply, Formula, Key, difference, number
 from stepcheck.refuter.counterexample import Counterexample
-from stepcheck.refuter.rankings import as_loss
 from stepcheck.refuter.search import Search
-from stepcheck.formula.abbreviations import substitute
-from stepcheck.formula.tree import OPTIMIZERS, Formula, Key, difference, number
 
 
 def differing_optimizers(claim: Claim) -> Counterexample | None:
     """The counterexample's sides are a best setting for each side."""
-    left, right = claim.lhs, claim.rhs
-    if not {left.op, right.op} <= {*OPTIMIZERS} or left.args[1:] != right.args[1:] or len(left.args) != 2:
+    if not (isinstance(claim.lhs, tree.Optimizer) and (compared := compared_optimizers(claim))):
         return None
-    name = left.args[1].name
-    losses = [as_loss(left), as_loss(right)]
+    (parameter, *others), losses = claim.lhs.parameters, compared[:2]
     formulas = [*losses, *(given.condition for given in claim.givens)]
-    if (
-        claim.relation != "="
-        or claim.traits.get(("symbol", name, 0), True)
-        or not _only_handed(name, formulas)
-    ):
+    if others or claim.traits.get(parameter.key) != REAL or not _only_handed(parameter, formulas):
         return None
 
     def at_both(formula: Formula) -> tuple[Formula, ...]:
-        return tuple(substitute(formula, {name: number(setting)}) for setting in (0, 1))
+        return tuple(substitute(formula, {parameter.name: number(setting)}) for setting in (0, 1))
 
     givens = [replace(given, condition=each) for given in claim.givens for each in at_both(given.condition)]
     first, second = at_both(losses[1])
     margin = difference(second, first)
-    agreement = Formula("Piecewise", (margin, Formula("<", at_both(losses[0])), number(1), Formula("true")))
-    traits = {key: traits for key, traits in claim.traits.items() if key != ("symbol", name, 0)}
+    agreement = tree.Piecewise(margin, tree.Comparison("<", *at_both(losses[0])), number(1), tree.TRUE)
+    traits = {key: traits for key, traits in claim.traits.items() if key != parameter.key}
     search = Search(Claim(agreement, number(0), ">", tuple(dict.fromkeys(givens)), traits))
     found = search.first_look() or search.keep_looking()
     return replace(found, lhs="0", rhs="1") if found and found.lhs else None
 
 
-def _only_handed(name: str, formulas: list[Formula]) -> bool:
+def _only_handed(parameter: Formula, formulas: list[Formula]) -> bool:
     """Whether the parameter is only ever an argument, and in the same place in every use of a function."""
     places: dict[Key, list[int]] = {}
-    for node in Formula("and", tuple(formulas)).walk():
-        here = [place for place, arg in enumerate(node.args) if arg.key == ("symbol", name, 0)]
-        if node.op == "Derivative" or (here and node.op != "apply"):
+    for node in tree.find(Formula, *formulas):
+        here = [place for place, arg in enumerate(node.args) if arg == parameter]
+        if isinstance(node, tree.Derivative) or (here and not isinstance(node, Apply)):
             return False
-        if node.op == "apply" and places.setdefault(node.key, here) != here:
+        if isinstance(node, Apply) and places.setdefault(node.key, here) != here:
             return False
     return True

@@ -1,0 +1,1 @@
+"""Exercises, and the judging of a reader's answer."""

@@ -1,0 +1,107 @@
+"""Showing that a term has a sign, by trying the strategies to a growing depth."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from sympy import Add, Expr
+
+from stepcheck.formula.traits import JUST_ZERO, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, Signs
+from stepcheck.prover import strategies
+from stepcheck.prover.algebra import fraction, polynomials, remainder
+from stepcheck.prover.budget import BITS
+from stepcheck.prover.context import Context
+from stepcheck.prover.lookup import facts_about
+from stepcheck.prover.shapes import times
+from stepcheck.prover.strategies import Goal, splits
+from stepcheck.prover.terms import Product, Stuck
+
+DEEPEST_SEARCH = 4
+
+
+def is_shown(context: Context, term: Expr, signs: Signs, depth: int = DEEPEST_SEARCH) -> bool:
+    """Whether the term is shown to have one of these signs, at every point of the context."""
+    # Short proofs are looked for first.
+    return any(_within(Goal(context, term, signs), each) for each in range(min(depth, 1), depth + 1))
+
+
+def _within(goal: Goal, depth: int) -> bool:
+    context, term, signs = goal
+    if signs in (NEGATIVE, NONPOSITIVE):
+        term, signs = -term, times(signs, NEGATIVE)
+    if context.impossible:
+        return True
+    ledger, before = context.ledger, context.ledger.used
+    tried, used = context.memory.get(key := ("goal", term, signs), (-1, None))
+    if used is None and tried < depth:
+        context.memory[key], ledger.used = (depth, None), 0
+        with suppress(Stuck):
+            if _search(context, term, signs, depth):
+                context.memory[key] = depth, (used := ledger.used)
+    ledger.used = before | (used or 0)
+    return used is not None
+
+
+def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
+    """Try each method in turn. One that fails takes back the rules that it recorded."""
+    ledger = context.ledger
+    if signs != JUST_ZERO and context.signs(term) <= signs:
+        context.use("signs")
+        return True
+    ledger.used = 0
+    if isinstance(term, Product) and signs in (POSITIVE, NONNEGATIVE, NONZERO):
+        factor = term.at(context.index(term, *term.limits))
+        if _within(Goal(context, factor, signs), depth):
+            return True
+    goal = Goal(context, context.normal(term), signs)
+    numerator = fraction(context, goal.term)[0]
+    if numerator == 0 or goal.term.is_Rational:
+        return context.signs(numerator) <= signs
+    used, may_vanish = ledger.used, context.facts or context.solved or numerator.is_Add
+    if signs == JUST_ZERO and may_vanish and _vanishes(context, numerator):
+        return True
+    # Splitting into cases loses nothing, so the first split is final.
+    for rule, cases in splits(goal):
+        context.spend(20)
+        ledger.used = used
+        context.use(rule)
+        ledger.depth += 1
+        try:
+            return all(_within(Goal(case, term, signs), depth) for case in cases)
+        finally:
+            ledger.depth -= 1
+    for strategy in STRATEGIES if depth else ():
+        ledger.used = used
+        with suppress(Stuck):
+            for rule, goals in strategy(goal):
+                context.spend(10)
+                prepared = ledger.used
+                if all(_within(each, depth - 1) for each in goals):
+                    context.use(rule)
+                    return True
+                ledger.used = used | (prepared & ~BITS[rule])
+    return False
+
+
+def _vanishes(context: Context, numerator: Expr) -> bool:
+    """Divide by the equations that could not be solved for one atom."""
+    equations = [term for term, signs in facts_about(context, numerator) if signs == JUST_ZERO]
+    if equations and len(Add.make_args(numerator)) < 60:
+        _, (goal, *divisors) = polynomials(context, [numerator, *equations])
+        if remainder(context, goal, divisors) == 0:
+            context.use("givens")
+            return True
+    return bool(context.facts) and not numerator.is_Rational and context.signs(numerator) == JUST_ZERO
+
+
+STRATEGIES: tuple[Callable[[Goal], strategies.Ways], ...] = (
+    strategies.at_cuts,
+    strategies.termwise,
+    partial(strategies.by_one_hot, quickly=partial(_within, depth=1)),
+    partial(strategies.by_equal_parts, quickly=partial(_within, depth=1)),
+    strategies.by_factor,
+    strategies.by_monotone_map,
+    strategies.by_tangent,
+    strategies.by_cauchy_schwarz,
+    strategies.few_values,
+)
