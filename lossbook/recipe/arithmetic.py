@@ -1,4 +1,13 @@
-"""Each operation of a formula, in NumPy and in mpmath. A value that has lost its digits is NaN."""
+"""Each step of a program, in NumPy and in mpmath. Besides a formula's own functions, bounds.py uses these:
+
+eps                   the relative rounding of one operation
+coarse, tiny          that of SciPy's functions, which have only float64, and the size at which they underflow
+least, largest        the least value and the largest size: of each sample, or over a whole block
+widened(x)            a bound on -log(1 - x), or NaN where x is too large an error to follow
+overrun(f, *factors)  the error in f from overflow or underflow. With a factor of 0, f has not underflowed
+felt(e, u)            the error e in u, or 0 where exp(u) underflows in spite of it
+settled(u, e)         u, or NaN where the error e leaves its sign in doubt
+"""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -13,18 +22,24 @@ from lossbook.losses.arrays import Array
 
 Functions = Mapping[str, Callable[..., Any]]
 
-
-def _folded(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda *args: reduce(function, args)
+DIGITS = (40, 120, 400, 1200, 2400)
 
 
-def _blanked(value: Array, doubtful: Array) -> Array:
-    return np.where(doubtful, np.nan, value) if np.count_nonzero(doubtful) else value
+def _choose(first: Any, condition: Any, second: Any) -> Any:
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, first, second)
+    return first if condition else second
+
+
+def _larger(a: Any, b: Any) -> Any:
+    """NaN if either is. For lone numbers, this is far quicker than NumPy."""
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+        return np.maximum(a, b)
+    return a if a > b or a != a else b
 
 
 def _loggamma(u: Array) -> Array:
     """Counts repeat, so where it saves work each value is computed once, for a table."""
-    u = u.astype(float, copy=False)
     if u.size > 1000 and (span := u.max() - (least := u.min())) < u.size / 4:
         points, places = least + np.arange(span + 2), (u - least + 0.5).astype(np.intp)
         if (points.take(places) == u).all():
@@ -36,136 +51,124 @@ def _long_loggamma(u: Array) -> Array:
     """Stirling's series, where the value is large enough to need more digits than SciPy has."""
     log_root_two_pi = np.log(8 * np.arctan(np.longdouble(1))) / 2
     series = (u - 0.5) * np.log(u) - u + log_root_two_pi + (1 - (1 - 2 / (7 * u * u)) / (30 * u * u)) / 12 / u
-    return np.where(u > 100, series, special.gammaln(u.astype(float)))
+    return _choose(series, u > 100, _from_scipy(special.gammaln, np.longdouble)(u))
+
+
+def _from_scipy(function: Callable[[Array], Array], real: type[np.floating]) -> Callable[[Array], Array]:
+    if real is np.float64:
+        return function
+    return lambda u: _choose(function(u.astype(float)), (abs(u) > 1e-300) | (u == 0), np.nan) * real(1)
 
 
 _SHARED: Functions = {
-    "+": _folded(operator.add),
-    "*": _folded(operator.mul),
-    "neg": operator.neg,
-    "Abs": abs,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "!=": operator.ne,
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "**": operator.pow},
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    **{"=": operator.eq, "!=": operator.ne, "neg": operator.neg, "Abs": abs},
     "in": lambda value, *values: reduce(operator.or_, (value == each for each in values)),
-    "and": _folded(operator.and_),
-    "or": _folded(operator.or_),
-    "not": lambda condition: condition ^ True,
-    "true": lambda: True,
+    "and": lambda *conditions: reduce(operator.and_, conditions),
+    "or": lambda *conditions: reduce(operator.or_, conditions),
+    "not": lambda condition: condition == 0,
+    "true": lambda name: True,
+    "choose": _choose,
+    "Max": _larger,
+    "widened": lambda x: _choose(2 * x, x < 0.5, x * np.nan),
+    "least": lambda u: u,
+    "largest": abs,
 }
 
 
-def _in_numpy(real: type[np.floating], most_cancellation: float) -> Functions:
-    """`most_cancellation` is the greatest ratio allowed of a sum's largest term to its total."""
-
-    def guarded_sum(floor: float, *terms: Array) -> Array:
-        """NaN where the terms dwarf both their total and the floor."""
-        total = reduce(operator.add, terms)
-        squares = (np.vdot(term, term) if term.ndim else term * term for term in terms[:-1])
-        if floor and sum(squares) <= (most_cancellation * floor) ** 2:
-            return total  # the last term cannot cancel without another of its size
-        largest = reduce(np.maximum, map(abs, terms[:-1]))
-        return _blanked(total, largest > most_cancellation * np.maximum(abs(total), floor))
-
-    def log(u: Array) -> Array:
-        return np.log(_blanked(u, u < 1e-300))  # a value that is underflowing has lost digits
-
-    def piecewise(values: Any, cases: list[Callable], conditions: list[Callable]) -> Array:
-        return np.select([each(values) for each in conditions], [each(values) for each in cases], np.nan)
-
-    def from_scipy(function: Callable[..., Array]) -> Callable[..., Array]:
-        return lambda *args: function(*[arg.astype(float, copy=False) for arg in args])
-
+def _in_numpy(real: type[np.floating]) -> Functions:
     limits = np.finfo(real)
-    constants = {"pi": 4 * np.arctan(real(1)), "E": np.exp(real(1)), "oo": real("inf")}
+    tiny = 1000 * limits.tiny  # subnormal numbers are slow
+
+    def number(text: str) -> Any:
+        return real(text if text == "0" or 1e-300 < float(text) < 1e300 else "nan")
+
+    def overrun(f: Array, *factors: Array) -> Any:
+        size, small = abs(f), tiny / limits.eps
+        if small < size.min() and size.max() < np.inf:
+            return real(0)
+        underflowed = reduce(operator.and_, (factor != 0 for factor in factors), size <= small)
+        return _choose(underflowed * tiny, size < np.inf, real("inf"))
+
+    constants = {"pi": 4 * np.arctan(real(1)), "E": np.exp(real(1)), "oo": real("inf"), "nan": real("nan")}
+    constants |= {"eps": limits.eps / 2, "coarse": real(2**-53), "tiny": real(1e-305)}
     return {
         **_SHARED,
-        **{name: getattr(np, name) for name in ("exp", "expm1", "logaddexp", "sqrt", "sign")},
+        **{name: getattr(np, name) for name in ("exp", "expm1", "log", "log1p", "sqrt")},
         **{name: getattr(np, name) for name in ("sin", "cos", "atan", "tanh")},
-        **{name: from_scipy(getattr(special, name)) for name in ("gamma", "digamma", "erf", "erfc")},
-        "number": real,
+        **{name: _from_scipy(getattr(special, name), real) for name in ("digamma", "erf")},
+        "number": number,
         "constant": constants.__getitem__,
-        "guarded sum": guarded_sum,
-        "Piecewise": piecewise,
-        "/": operator.truediv,
-        "divisor": lambda b: _blanked(b, (abs(b) < limits.tiny) | (abs(b) > limits.max)),
-        "**": operator.pow,
-        "log": log,
-        "log1p": lambda u: np.log1p(_blanked(u, u < 1 / most_cancellation - 1)),
-        "log(1 - exp)": lambda u: np.where(u < -1, np.log1p(-np.exp(u)), log(-np.expm1(u))),
-        "log(erfc/2)": from_scipy(lambda u: special.log_ndtr(-np.sqrt(2) * u)),
-        "softplus": lambda u: np.logaddexp(0, u),
+        "loghalferfc": _from_scipy(lambda u: special.log_ndtr(-np.sqrt(2) * u), real),
         "loggamma": _loggamma if real is np.float64 else _long_loggamma,
-        "factorial": from_scipy(lambda n: special.gamma(n + 1)),
-        "binomial": from_scipy(special.binom),
-        "Max": _folded(np.maximum),
-        "Min": _folded(np.minimum),
-        "KroneckerDelta": lambda a, b: (a == b) * real(1),
+        "overrun": overrun,
+        "felt": lambda e, u: _choose(real(0), u + e < np.log(tiny), e),
+        "settled": lambda u, e: _choose(u, abs(u) >= 2 * e, real("nan")),
     }
 
 
-FLOAT64 = _in_numpy(np.float64, 1e5)
-LONG_DOUBLE = _in_numpy(np.longdouble, 1e8)  # three more digits on x86
-UNGUARDED: Functions = {**_in_numpy(np.float64, np.inf), "divisor": operator.pos, "log": np.log}
+FLOAT64 = _in_numpy(np.float64)
+LONG_DOUBLE = _in_numpy(np.longdouble)  # on x86, three more digits and far more range
+# One bound for a whole block costs little. It leaves underflow and overflow to the processor's flags.
+WHOLE_BLOCK: Functions = {
+    **{name: function for name, function in FLOAT64.items() if name != "overrun"},
+    "felt": lambda e, u: e,
+    "least": lambda u: u.flat[u.argmin()] if u.ndim else u,
+    "largest": lambda u: _larger(u.flat[u.argmax()], -u.flat[u.argmin()]) if u.ndim else abs(u),
+}
+UNGUARDED: Functions = {**FLOAT64, "settled": lambda u, e: u}
 
 
 @cache
 def with_digits(digits: int) -> Functions:
     mp = mpmath.mp.clone()
     mp.dps = digits
-    most_cancellation = mp.mpf(10) ** (digits - 17)
+    huge = mp.mpf(10) ** 1000
+
+    def real_or_nan(function: Callable[..., Any]) -> Callable[..., Any]:
+        """Rounding can land on a pole or outside a domain, and so can a case that is not taken."""
+
+        def guarded(*args: Any) -> Any:
+            try:
+                return value if isinstance(value := function(*args), mp.mpf) else mp.nan
+            except (ValueError, ArithmeticError):
+                return mp.nan
+
+        return guarded
 
     def capped(u: Any) -> Any:
         """mpmath would work out exp(exp(1e9)) or its like in full."""
-        return u if abs(u) < 10**1000 else u * mp.inf
-
-    def guarded_sum(floor: float, *terms: Any) -> Any:
-        total = mp.fsum(terms)
-        return mp.nan if max(map(abs, terms)) > most_cancellation * max(abs(total), floor) else total
-
-    def piecewise(values: Any, cases: list[Callable], conditions: list[Callable]) -> Any:
-        chosen = (case for case, holds in zip(cases, conditions, strict=True) if holds(values))
-        return next((case(values) for case in chosen), mp.nan)
-
-    def exp(u: Any) -> Any:
-        return mp.exp(capped(u))
-
-    def softplus(u: Any) -> Any:
-        return max(u, 0) + mp.log1p(exp(-abs(u)))
-
-    def log(u: Any) -> Any:
-        return mp.log(u) if u > 0 else mp.nan  # u was proved positive, so only rounding can say otherwise
+        return u if abs(u) < huge else u * mp.inf
 
     def loggamma(u: Any) -> Any:
         """For a small argument, mpmath first spends seconds on a table. So shift it up."""
-        shift = digits if u < digits else 0
-        return mp.loggamma(u + shift) - log(mp.fprod(u + k for k in range(shift)))
+        shift = digits if u < digits > 100 else 0
+        with mp.extradps(10):
+            return mp.loggamma(u + shift) - mp.log(mp.fprod(u + k for k in range(shift)))
 
+    def loghalferfc(u: Any) -> Any:
+        size = capped(abs(u))
+        tail = (mp.erfc(size) if size < 1e100 else mp.gammainc(0.5, size**2) / mp.sqrt(mp.pi)) / 2
+        return mp.log(tail) if u > 0 else mp.log1p(-tail)
+
+    constants = {"pi": +mp.pi, "E": +mp.e, "oo": mp.inf, "nan": mp.nan}
+    constants |= {"eps": +mp.eps, "coarse": +mp.eps, "tiny": mp.zero}
+    unsettled = mp.zero if digits == DIGITS[-1] else mp.nan  # what agrees to the last digit is a tie
+    functions = {
+        **{name: getattr(mp, name) for name in ("log", "log1p", "sqrt", "digamma", "erf", "atan")},
+        **{name: lambda u, name=name: getattr(mp, name)(capped(u)) for name in ("exp", "expm1", "tanh")},
+        **{name: lambda u, name=name: getattr(mp, name)(capped(u)) for name in ("sin", "cos")},
+        "/": operator.truediv,
+        "**": lambda a, b: a**b if abs(b) < huge else mp.nan,
+        "loggamma": loggamma,
+        "loghalferfc": loghalferfc,
+    }
     return {
         **_SHARED,
-        **{name: getattr(mp, name) for name in ("sqrt", "sign", "sin", "cos", "atan", "tanh", "erf")},
-        **{name: getattr(mp, name) for name in ("gamma", "digamma", "factorial", "binomial")},
+        **{name: real_or_nan(function) for name, function in functions.items()},
         "number": mp.mpf,
-        "constant": lambda name: +{"pi": mp.pi, "E": mp.e, "oo": mp.inf}[name],
-        "guarded sum": guarded_sum,
-        "Piecewise": piecewise,
-        "/": lambda a, b: a / b if b else a * mp.inf,
-        "divisor": operator.pos,
-        "**": lambda a, b: exp(b * mp.log(a)) if a > 0 else a**b,
-        "exp": exp,
-        "expm1": lambda u: mp.expm1(capped(u)),
-        "erfc": lambda u: mp.erfc(capped(u)),
-        "log": log,
-        "loggamma": loggamma,
-        "log1p": lambda u: mp.log1p(u) if (1 + u) * most_cancellation > 1 else mp.nan,
-        "log(1 - exp)": lambda u: mp.log1p(-exp(u)) if u < -1 else log(-mp.expm1(u)),
-        "log(erfc/2)": lambda u: log(mp.erfc(capped(u)) / 2),
-        "softplus": softplus,
-        "logaddexp": lambda u, v: max(u, v) + softplus(-abs(u - v)),
-        "Max": max,
-        "Min": min,
-        "KroneckerDelta": lambda a, b: mp.mpf(a == b),
+        "constant": constants.__getitem__,
+        "felt": lambda e, u: mp.zero if u + e < -huge else e,
+        "settled": lambda u, e: u if abs(u) >= 2 * e else unsettled * e,
     }

@@ -5,10 +5,9 @@ from typing import Any
 import sympy
 
 from lossbook.derivation import Derivation
-from lossbook.formula.definitions import unfold
-from lossbook.formula.tree import RELATIONS, Formula
+from lossbook.formula.tree import Formula
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import ZERO, holds
+from lossbook.recipe.terms import compared, holds
 
 
 class _Sign(sympy.Function):
@@ -36,13 +35,7 @@ def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivati
 
 
 def _off_kinks(loss: Formula, prediction: Formula) -> list[Formula]:
-    pairs: list[tuple[Formula, ...]] = []
-    for node in unfold(loss).walk():
-        if node.op == "call" and node.name in ("Abs", "sign"):
-            pairs.append((node.args[0], ZERO))
-        elif node.op in RELATIONS or (node.op == "call" and node.name in ("Max", "Min")):
-            pairs += [(a, b) for place, a in enumerate(node.args) for b in node.args[place + 1 :]]
-    conditions = dict.fromkeys(Formula("!=", pair) for pair in pairs)
+    conditions = [Formula("!=", pair) for pair in compared([loss])]
     return [condition for condition in conditions if holds(condition, [prediction])]
 
 

@@ -13,9 +13,11 @@ from lossbook.losses import rules
 from lossbook.losses.arrays import Array
 from lossbook.losses.blocks import Reduction, each_block, reduce_losses
 from lossbook.losses.inputs import Input, read_pair, read_parameter
-from lossbook.recipe.arithmetic import UNGUARDED
-from lossbook.recipe.evaluate import Compiled, Evaluator, Values, compiled
+from lossbook.recipe.evaluate import Compiled, Evaluator, unguarded
+from lossbook.recipe.functions import fused
 from lossbook.recipe.model import Model
+from lossbook.recipe.program import Values
+from lossbook.recipe.sides import Slope
 
 _TRAITS = {
     "integer": ("hold whole numbers", lambda block: block == np.floor(block)),
@@ -58,8 +60,8 @@ class DerivedLoss(Shown):
         self._names = [each.name for each in model.symbols]
         self._rules = [_rule(each) for each in model.symbols]
         self._givens = [_test(given) for given in model.givens]
-        self._loss = Evaluator(computation.lines[-1])
-        self._slopes = [Evaluator(gradient.lines[-1]) for gradient in gradients]
+        computed = fused(computation.lines[-1])
+        self._loss, self._slopes = Evaluator(computed), [Slope(computed, by, model) for by in model.predictions]
 
     def __reduce__(self) -> tuple[Any, ...]:
         from lossbook.recipe.derive import derive  # which imports this module
@@ -183,8 +185,8 @@ class DerivedLoss(Shown):
 
 def _test(given: Formula) -> Compiled:
     if given.op != "=":
-        return compiled(given, UNGUARDED)
-    left, right = (compiled(side, UNGUARDED) for side in given.args)
+        return unguarded(given)
+    left, right = map(unguarded, given.args)
     return lambda values: np.isclose(left(values), right(values), 1e-12, 1e-12)  # 0.1 + 0.2 + 0.7 is 1
 
 

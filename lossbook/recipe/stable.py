@@ -7,7 +7,6 @@ from lossbook.recipe.logs import Logs, split
 from lossbook.recipe.model import Model
 from lossbook.recipe.terms import (
     TWO,
-    ZERO,
     Term,
     as_term,
     as_terms,
@@ -77,10 +76,7 @@ def _log_of_sum(terms: list[Term], model: Model) -> Formula:
             return reduce(lambda u, v: call("logaddexp", u, v), map(log_of, terms))
         if others[1:]:
             return call("softplus", _log_of_sum(others, model))
-        u = log_of(others[0])
-        size = call("Abs", u.args[0] if u.op == "neg" else u)
-        small = call("log1p", call("exp", negative(size)))
-        return Formula("+", (call("Max", u, ZERO), small))
+        return call("softplus", log_of(others[0]))
     if len(terms) == 2:
         small_term, large = sorted(terms, key=lambda term: (term.scale > 0, term == Term()))
         if large == Term() and abs(small_term.scale) == 1 and is_call(small := _bare(small_term), "erf"):

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
+from itertools import combinations
 
 import sympy
 
+from lossbook.formula.abbreviations import substitute
 from lossbook.formula.calls import joined
+from lossbook.formula.definitions import unfold
+from lossbook.formula.grammar import Parser
 from lossbook.formula.reading import read_term
-from lossbook.formula.tree import Formula, number
+from lossbook.formula.tree import RELATIONS, Formula, number
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
 
@@ -19,12 +24,36 @@ def call(name: str, *args: Formula) -> Formula:
     return Formula("call", args, name)
 
 
+@cache
+def template(text: str) -> Formula:
+    return Parser(text).formulas()[0]
+
+
+def filled(text: str, *args: Formula) -> Formula:
+    """A formula of our own, with these in place of u and v."""
+    return substitute(template(text), dict(zip("uv", args, strict=False)))
+
+
 def is_call(formula: Formula, name: str) -> bool:
     return formula.key == ("call", name, 1)
 
 
 def holds(formula: Formula, symbols: Iterable[Formula]) -> bool:
     return not set(symbols).isdisjoint(formula.walk())
+
+
+def compared(formulas: Iterable[Formula], kinks: bool = True) -> list[tuple[Formula, Formula]]:
+    """The pairs of values at whose meeting a formula changes its case, or has a kink."""
+    pairs: list[tuple[Formula, Formula]] = []
+    for node in (node for formula in formulas for node in unfold(formula).walk()):
+        name = node.name if node.op == "call" else node.op
+        if name in ("sign", *["Abs"] * kinks):
+            pairs.append((node.args[0], ZERO))
+        elif name in (*RELATIONS, "KroneckerDelta", *["Max", "Min"] * kinks):
+            pairs += combinations(node.args, 2)
+        elif name == "in":
+            pairs += [(node.args[0], each) for each in node.args[1:]]
+    return list(dict.fromkeys(pairs))
 
 
 @dataclass(frozen=True)

@@ -207,7 +207,7 @@ def test_the_gradient_has_the_predictions_shape_and_checks_its_input(monkeypatch
     by_m, by_s = derived("error bars").gradient_at(target, m, s)
     assert by_m == pytest.approx((m - target) / np.exp(s))
     assert by_s == pytest.approx((1 - (m - target) ** 2 / np.exp(s)) / 2)
-    assert derived("laplace").gradient_at([1, 2, 3], [[2], [2], [2]], b=2).tolist() == [[0.5], [0], [-0.5]]
+    assert derived("laplace").gradient_at([1, 2, 3], [[2], [2], [2]], b=2).tolist() == [[0.5], [0.5], [-0.5]]
     for call in derived("coin"), derived("coin").gradient_at:
         with pytest.raises(ValueError, match=r"t\[6\] is 2"):
             call([0] * 6 + [2], [0] * 7)

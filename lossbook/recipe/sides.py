@@ -1,0 +1,70 @@
+"""A slope on data. Where cases meet, it is the limit from one side, since neither case's formula need hold.
+
+Piecewise((1, z == 0), (z/(exp(z) - 1), True)) has the slope -1/2 at 0, where its first case gives 0 and its
+second gives 0/0. So the second is computed at 1e-20, at 1e-40 and so on, until two results agree.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from lossbook.formula.tree import Formula
+from lossbook.losses.arrays import Array
+from lossbook.recipe.arithmetic import DIGITS, with_digits
+from lossbook.recipe.evaluate import Evaluator, one_by_one, taken
+from lossbook.recipe.model import Model
+from lossbook.recipe.program import Values
+from lossbook.recipe.slopes import slope
+from lossbook.recipe.terms import compared, filled, holds
+
+_STEPS = (20, 30, 320, 640)  # as powers of 1/10, times the smallest input
+
+
+class Slope:
+    def __init__(self, loss: Formula, by: Formula, model: Model) -> None:
+        self._name, self._loss, self._slope = by.name, Evaluator(loss), Evaluator(slope(loss, by), self._limit)
+        givens = [given for given in model.givens if holds(given, [by])]
+        self._allowed = Evaluator(_indicator("and", givens))
+        # A kink at the end of a prediction's range has only one side, which may be the left.
+        has_kink = any(node.name in ("Abs", "Max", "Min", "relu") and holds(node, [by]) for node in loss.walk())
+        pairs = compared([model.density, *givens * has_kink], kinks=False)
+        ties = [Formula("=", pair) for pair in pairs if holds(Formula("=", pair), [by])]
+        self._tied = Evaluator(_indicator("or", ties)) if ties else None
+
+    def __call__(self, values: Values, shape: tuple[int, ...]) -> Array:
+        if self._tied is None or not (tied := self._tied(values, shape).ravel() == 1).any():
+            return self._slope(values, shape)
+        slopes = np.empty(tied.size)
+        slopes[tied] = one_by_one(self._limit, taken(values, shape, tied))
+        if not tied.all():
+            slopes[~tied] = self._slope(taken(values, shape, ~tied), (np.count_nonzero(~tied),))
+        return slopes.reshape(shape)
+
+    def _limit(self, point: Values) -> float:
+        """The slope on the right. If the loss jumps there, or a given ends, that on the left. Or else NaN."""
+        here = self._loss.precisely(point)
+        for side in 1, -1:
+            for (wider, _), (rate, loss) in pairwise(self._approach(point, side)):
+                if _agree(wider, rate) and _agree(loss, here, 1e-12):
+                    return rate
+        return math.nan
+
+    def _approach(self, point: Values, side: int) -> Iterator[tuple[float, float]]:
+        """The slope and the loss, ever nearer to the point."""
+        number, sizes = with_digits(DIGITS[-1])["number"], [abs(each) for each in point.values() if each]
+        for power in _STEPS:
+            step = number(min([1, *sizes])) / 10**power
+            near = {**point, self._name: point[self._name] + side * step}
+            digits = power + 15 + math.log10(max([1, *sizes])) - math.log10(min([1, *sizes]))
+            if self._allowed.precisely(near, digits) == 1:
+                yield self._slope.precisely(near, digits), self._loss.precisely(near, digits)
+
+
+def _agree(a: float, b: float, floor: float = 1e-300) -> bool:
+    return math.isclose(a, b, rel_tol=1e-10, abs_tol=floor)
+
+
+def _indicator(op: str, conditions: list[Formula]) -> Formula:
+    return filled("Piecewise((1, u), (0, True))", Formula(op, tuple(conditions)) if conditions else filled("True"))
