@@ -9,13 +9,17 @@ from lossbook.checker.check import decide
 from lossbook.derivation import Derivation, StepError
 from lossbook.formula.abbreviations import substitute
 from lossbook.formula.tree import Formula, FormulaError, negative, symbol
+from lossbook.recipe.area import refuse_unnormalized
 from lossbook.recipe.gradient import prove_gradient
 from lossbook.recipe.logs import Logs, Move, log
 from lossbook.recipe.loss import DerivedLoss
 from lossbook.recipe.model import Model
+from lossbook.recipe.normalization import prove_normalized
+from lossbook.recipe.proofs import first_proved, refusal
 from lossbook.recipe.stable import stable
 from lossbook.recipe.terms import (
     ONE,
+    ZERO,
     Term,
     as_terms,
     call,
@@ -72,33 +76,44 @@ def derive_loss(
 
         Write cases, such as extra zeros, as ``Piecewise((..., t == 0), (..., True))``.
     """
-    return derive(Model(density, target, prediction, given, let))
+    model = Model(density, target, prediction, given, let)
+    loss = derive(model)
+    if loss.normalization is None:
+        refuse_unnormalized(model, loss.computation.lines[-1])
+    return loss
 
 
 def derive(model: Model) -> DerivedLoss:
+    """Pickles load through this, so it leaves the test of the area to derive_loss."""
     log_density = call("log", model.density)
-    defined = decide(log_density, log_density, model.givens, "=")
-    if not defined:
-        needs = " and ".join(map(str, defined.needs))
-        cause = f"This needs {needs}." if needs else defined.reason
-        raise StepError(
-            f"The density could not be proved positive, so it may have no logarithm. {cause} "
-            "State the support, and each symbol's range, in `given`.",
-            defined,
-        )
+    if not (defined := decide(log_density, log_density, model.givens, "=")):
+        raise refusal("The density could not be proved positive, so it may have no logarithm.", defined)
 
     moves = list(Logs(model, model.varies).moves(log(model.density)))
     tidying = list(_tidying(moves[-1][0] if moves else log(model.density), model))
     expression = total(tidying[-1][0])
     for each in model.predictions:
         if each.expr not in expression.expr.free_symbols:
-            raise FormulaError(f"The prediction {each} cancels out of this density, so it cannot be learned.")
+            raise FormulaError(
+                f"The prediction {each} cancels out of this density, so it cannot be learned. "
+                "Check the density, or leave that symbol out of `prediction`."
+            )
 
-    derivation = _likelihood_to_loss(model, moves, tidying)
-    gradients = [prove_gradient(expression, each, model) for each in model.predictions]
+    normalization = prove_normalized(model)
+    premise = "Assume that the samples are independent"
+    premise += "." if normalization else ", and that their density is normalized."
+    try:
+        derivation = _likelihood_to_loss(model, premise, moves, tidying)
+    except StepError:
+        derivation, expression = _likelihood_to_loss(model, premise, [], []), negative(log_density)
     in_log_space = total(negated(as_terms(stable(log_density, model))))
-    computation = Derivation(negative(log_density), model.givens).step(in_log_space, "Work in log space.")
-    return DerivedLoss(model, derivation, expression, gradients, computation)
+    try:
+        gradients = [prove_gradient(expression, each, model) for each in model.predictions]
+        start = Derivation(negative(log_density), model.givens)
+        computation = first_proved(start, [in_log_space, negative(log_density)], "Work in log space.")
+    except StepError as error:
+        raise refusal(f"The slope of the loss {expression} could not be proved.", error.verdict) from None
+    return DerivedLoss(model, derivation, expression, gradients, computation, normalization)
 
 
 def _tidying(log_density: list[Term], model: Model) -> Iterator[Move]:
@@ -114,7 +129,8 @@ def _tidying(log_density: list[Term], model: Model) -> Iterator[Move]:
             yield (terms := moved), reason
 
 
-def _likelihood_to_loss(model: Model, moves: list[Move], tidying: list[Move]) -> Derivation:
+def _likelihood_to_loss(model: Model, premise: str, moves: list[Move], tidying: list[Move]) -> Derivation:
+    """With no moves, it takes the steps that hold for any positive density p, however large its formula."""
     taken = {each.name for each in model.symbols}
 
     def fresh(*names: str) -> Formula:
@@ -136,11 +152,15 @@ def _likelihood_to_loss(model: Model, moves: list[Move], tidying: list[Move]) ->
     def argmin(objective: Formula) -> Formula:
         return Formula("argmin", (objective, theta))
 
-    likelihood = over_samples("Product", model.density)
+    density, givens = model.density, model.givens
+    if not tidying:
+        density = Formula("apply", (model.target, *model.predictions), fresh("p", "f").name)
+        givens, premise = [Formula(">", (density, ZERO))], f"{premise} Call that density ${density.name}$."
+    likelihood = over_samples("Product", density)
     derivation = Derivation(
         Formula("argmax", (likelihood, theta)),
-        [substitute(given, sample) for given in model.givens],
-        reason="Assume that the samples are independent, and that their density is normalized.",
+        [substitute(given, sample) for given in givens],
+        reason=premise,
         parameters=theta.name,
     )
     lines = [
@@ -149,7 +169,7 @@ def _likelihood_to_loss(model: Model, moves: list[Move], tidying: list[Move]) ->
             "The log is increasing, and a minus sign turns a maximum into a minimum.",
         ),
         (
-            negative(over_samples("Sum", call("log", model.density))),
+            negative(over_samples("Sum", call("log", density))),
             "The log of a product is the sum of the logs.",
         ),
         *((negative(over_samples("Sum", total(terms))), reason) for terms, reason in moves),

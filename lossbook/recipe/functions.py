@@ -2,8 +2,16 @@
 
 from lossbook.formula.tree import Formula
 from lossbook.recipe.logs import written_out
-from lossbook.recipe.terms import ONE, TWO, call, filled, is_call
+from lossbook.recipe.terms import call, filled, template
 
+_FUSED = {
+    **dict.fromkeys(["log(1 + u)", "log(u + 1)"], "log1p"),
+    **dict.fromkeys(["loggamma(1 + u)", "loggamma(u + 1)"], "logfactorial"),
+    **dict.fromkeys(["exp(u) - 1", "-1 + exp(u)"], "expm1"),
+    "log(-expm1(u))": "log1mexp",
+    "log(erfc(u)/2)": "loghalferfc",
+    "log(erf(u) - erf(v))": "logerfgap",
+}
 # Any function that is neither here nor whole has the definition that the checker gives it.
 _DEFINITIONS = {
     "gamma": "exp(loggamma(u))",
@@ -16,6 +24,9 @@ _DEFINITIONS = {
     "Min": "Piecewise((u, u <= v), (v, True))",
     "logaddexp": "Max(u, v) + softplus(-Abs(u - v))",
     "log1mexp": "Piecewise((log1p(-exp(u)), u < -1), (log(-expm1(u)), True))",
+    # log(erf(u) - erf(v)), from whichever two tails are the smaller.
+    "logerfgap": "log(2) + Piecewise((logtailgap(v, u), u + v > 0), (logtailgap(-u, -v), True))",
+    "logtailgap": "loghalferfc(u) + log1mexp(loghalferfc(v) - loghalferfc(u))",
 }
 
 
@@ -29,14 +40,15 @@ def fused(formula: Formula) -> Formula:
     node = formula.with_args(*map(fused, formula.args))
     if node.op == "call" and node.name in ("Max", "Min") and node.args[2:]:
         return fused(node.with_args(node.args[0], node.with_args(*node.args[1:])))
-    if node.key == ("call", "log", 2):
-        return written_out(node)
-    if is_call(node, "log") or is_call(node, "loggamma"):
-        (u,) = node.args
-        if u.op == "+" and len(u.args) == 2 and ONE in u.args:
-            return call("log1p" if node.name == "log" else "logfactorial", u.args[1 - u.args.index(ONE)])
-        if node.name == "log" and u.op == "neg" and is_call(u.args[0], "expm1"):
-            return call("log1mexp", *u.args[0].args)
-        if node.name == "log" and u.op == "/" and is_call(u.args[0], "erfc") and u.args[1] == TWO:
-            return call("loghalferfc", *u.args[0].args)
-    return node
+    for pattern, name in _FUSED.items():
+        found: dict[str, Formula] = {}
+        if _matches(template(pattern), node, found):
+            return call(name, *found.values())
+    return written_out(node) if node.key == ("call", "log", 2) else node
+
+
+def _matches(pattern: Formula, node: Formula, found: dict[str, Formula]) -> bool:
+    if pattern.op == "symbol":
+        return found.setdefault(pattern.name, node) == node
+    parts = zip(pattern.args, node.args, strict=False)
+    return pattern.key == node.key and all(_matches(*pair, found) for pair in parts)

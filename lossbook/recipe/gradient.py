@@ -5,9 +5,11 @@ from typing import Any
 import sympy
 
 from lossbook.derivation import Derivation
+from lossbook.formula.definitions import unfold
 from lossbook.formula.tree import Formula
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import compared, holds
+from lossbook.recipe.proofs import first_proved
+from lossbook.recipe.terms import ZERO, as_term, compared, holds, is_call
 
 
 class _Sign(sympy.Function):
@@ -26,17 +28,23 @@ def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivati
     """The derivative, away from any kink. The derivation's givens say where those are."""
     smooth = loss.expr.replace(sympy.Abs, _Abs).replace(sympy.sign, _Sign)
     smooth = smooth.rewrite((sympy.Max, sympy.Min), sympy.Piecewise)
-    slope = _shortest(smooth.diff(prediction.expr), model.target.expr)
-    slope = slope.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign)
+    slope = smooth.diff(prediction.expr)
+    forms = [each.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign) for each in (_shortest(slope, model.target.expr), slope)]
     start = Derivation(
-        Formula("Derivative", (loss, prediction)), [*model.givens, *_off_kinks(loss, prediction)]
+        Formula("Derivative", (loss, prediction)), [*model.givens, *_off_kinks(loss, prediction, model)]
     )
-    return start.step(slope, "Differentiate one sample's loss.")
+    return first_proved(start, forms, "Differentiate one sample's loss.")
 
 
-def _off_kinks(loss: Formula, prediction: Formula) -> list[Formula]:
-    conditions = [Formula("!=", pair) for pair in compared([loss])]
-    return [condition for condition in conditions if holds(condition, [prediction])]
+def _off_kinks(loss: Formula, prediction: Formula, model: Model) -> list[Formula]:
+    conditions = [Formula("!=", pair) for pair in compared([loss]) if holds(Formula("=", pair), [prediction])]
+    for power in (node for node in unfold(loss).walk() if node.op == "**" and holds(node, [prediction])):
+        base, exponent = power.args
+        if not exponent.expr.is_integer:
+            # A power has no slope that the prover knows where a factor of its base is 0.
+            factors = [each.args[0] if is_call(each, "Abs") else each for each in as_term(base).above]
+            conditions += [Formula("!=", (each, ZERO)) for each in factors if not model.knows(each, "!=")]
+    return list(dict.fromkeys(conditions))
 
 
 def _shortest(slope: Any, target: Any) -> Any:

@@ -50,8 +50,10 @@ class DerivedLoss(Shown):
         expression: Formula,
         gradients: list[Derivation],
         computation: Derivation,
+        normalization: Derivation | None,
     ) -> None:
         self._model, self.derivation, self.computation = model, derivation, computation
+        self.normalization = normalization
         self.expression = model.to_sympy(expression)
         self.gradient_derivations = tuple(gradients)
         slopes = tuple(model.to_sympy(gradient.lines[-1]) for gradient in gradients)
@@ -69,7 +71,8 @@ class DerivedLoss(Shown):
         return derive, (self._model,)
 
     def layout(self) -> Block:
-        return Block("recipe", [each.layout() for each in (self.derivation, *self.gradient_derivations)])
+        proofs = (self.normalization, self.derivation, *self.gradient_derivations)
+        return Block("recipe", [each.layout() for each in proofs if each is not None])
 
     @overload
     def __call__(

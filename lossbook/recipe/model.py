@@ -13,6 +13,7 @@ from lossbook.formula.tree import BINDERS, OPTIMIZERS, Formula, FormulaError
 from lossbook.recipe.terms import ZERO, holds
 
 _NOT_ONE_SAMPLE = ("entry", "apply", "defined", "Derivative", *BINDERS, *OPTIMIZERS)
+_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 
 
 class Model:
@@ -49,6 +50,18 @@ class Model:
         if fact not in self._known:
             self._known[fact] = prove(read_claim(left, right, self.givens, relation)).proved
         return self._known[fact]
+
+    @property
+    def conditions(self) -> list[Formula]:
+        """The givens one by one, and the signs that the symbols declare."""
+        signs = [(each, _SIGNS.get(trait)) for each in self.symbols for trait in sorted(each.traits or ())]
+        declared = [Formula(relation, (each, ZERO)) for each, relation in signs if relation]
+        return [part for given in self.givens for part in (given.args if given.op == "and" else [given])] + declared
+
+    def listed(self, symbol: Formula) -> list[float]:
+        """The numbers of a given such as `d in {0, 1}`."""
+        lists = [given.args[1:] for given in self.conditions if given.op == "in" and given.args[0] == symbol]
+        return [float(each.expr) for values in lists[:1] for each in values if not any(each.free())]
 
     def varies(self, formula: Formula) -> bool:
         return holds(formula, self.predictions)

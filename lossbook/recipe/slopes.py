@@ -7,14 +7,13 @@ Max(z, 0) - Abs(z)/2 has the slope 1 - 1/2 at 0.
 from lossbook.formula.calls import joined
 from lossbook.formula.tree import Formula
 from lossbook.recipe.functions import defined
-from lossbook.recipe.terms import ONE, ZERO, as_terms, filled, holds, total
+from lossbook.recipe.terms import ONE, ZERO, Term, as_term, as_terms, filled, holds, total
 
 _SLOPES = {
     "exp": "exp(u)",
     "expm1": "exp(u)",
     "log": "1/u",
     "log1p": "1/(1 + u)",
-    "sqrt": "1/(2*sqrt(u))",
     "softplus": "sigmoid(u)",
     "sigmoid": "sigmoid(u)*sigmoid(-u)",
     "tanh": "4*sigmoid(2*u)*sigmoid(-2*u)",
@@ -27,11 +26,10 @@ _SLOPES = {
     "log1mexp": "exp(u)/expm1(u)",
     "loghalferfc": "-exp(-u^2 - loghalferfc(u))/sqrt(pi)",
 }
-# The slopes by u and by v. The power 0^v stays 0 as v varies.
 _TWO_SLOPES = {
     "/": ("1/v", "-u/v/v"),
-    "**": ("v*u^(v - 1)", "Piecewise((0, u == 0), (u^v*log(u), True))"),
     "logaddexp": ("sigmoid(u - v)", "sigmoid(v - u)"),
+    "logerfgap": ("2*exp(-u^2 - logerfgap(u, v))/sqrt(pi)", "-2*exp(-v^2 - logerfgap(u, v))/sqrt(pi)"),
 }
 
 
@@ -55,6 +53,11 @@ def slope(node: Formula, by: Formula) -> Formula:
             partials = [joined("*", args[:place] + args[place + 1 :]) for place in range(len(args))]
         case "**" if args[1].op == "number" and args[1].name in ("2", "3", "4"):
             partials = [filled("2*u" if args[1].name == "2" else f"v*u^{int(args[1].name) - 1}", *args), ZERO]
+        case "**":
+            # A power of 0 stays 0 as its exponent varies, and as any other factor of its base does.
+            fixed = Term(above=as_term(args[0]).above).only(lambda factor: not holds(factor, [by])).formula
+            by_base = filled("Piecewise((0, u == 0), (v, True))", fixed, filled("v*u^(v - 1)", *args))
+            partials = [by_base, filled("Piecewise((0, u == 0), (u^v*log(u), True))", *args)]
         case _ if name in _TWO_SLOPES:
             partials = [filled(text, *args) for text in _TWO_SLOPES[name]]
         case _ if name in _SLOPES:

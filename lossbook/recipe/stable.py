@@ -2,16 +2,21 @@
 
 from functools import reduce
 
+import sympy
+
+from lossbook.formula.reading import read_term
 from lossbook.formula.tree import Formula, negative
 from lossbook.recipe.logs import Logs, split
 from lossbook.recipe.model import Model
 from lossbook.recipe.terms import (
     TWO,
+    ZERO,
     Term,
     as_term,
     as_terms,
     call,
     collected,
+    filled,
     is_call,
     negated,
     total,
@@ -35,7 +40,7 @@ def stable(formula: Formula, model: Model) -> Formula:
 def _log(u: Formula, model: Model) -> Formula:
     """log(u), for a u that the laws of logarithms cannot take apart."""
     if u.op == "+":
-        return _log_of_sum(as_terms(u), model)
+        return _log_of_sum(_cancelled(as_terms(u)), model)
     u = stable(u, model)
     if is_call(u, "gamma") and model.knows(u.args[0], ">"):
         return call("loggamma", *u.args)
@@ -51,14 +56,25 @@ def _log(u: Formula, model: Model) -> Formula:
 
 
 def _log_factorial(n: Formula) -> Formula:
+    return call("loggamma", total(_cancelled([*as_terms(n), Term()])))
+
+
+def _cancelled(terms: list[Term]) -> list[Term]:
     """Opposite terms go first: (t + r - 1 - t) + 1 would lose the digits of a small r."""
-    terms: list[Term] = []
-    for term in [*as_terms(n), Term()]:
-        if -term in terms:
-            terms.remove(-term)
+    kept: list[Term] = []
+    for term in terms:
+        if -term in kept:
+            kept.remove(-term)
         else:
-            terms.append(term)
-    return call("loggamma", total(terms))
+            kept.append(term)
+    return kept
+
+
+def _gap(u: Formula, v: Formula) -> Formula:
+    """u - v. For the edges of a bin, (t + 1 - z)/s and (t - z)/s, that is 1/s."""
+    written = total(_cancelled(as_terms(u) + negated(as_terms(v))))
+    opened = sympy.factor_terms(sympy.expand_mul(written.expr))
+    return read_term(opened) if len(opened.free_symbols) < len(written.expr.free_symbols) else written
 
 
 def _log_of_sum(terms: list[Term], model: Model) -> Formula:
@@ -78,13 +94,21 @@ def _log_of_sum(terms: list[Term], model: Model) -> Formula:
             return call("softplus", _log_of_sum(others, model))
         return call("softplus", log_of(others[0]))
     if len(terms) == 2:
-        small_term, large = sorted(terms, key=lambda term: (term.scale > 0, term == Term()))
-        if large == Term() and abs(small_term.scale) == 1 and is_call(small := _bare(small_term), "erf"):
-            return _log(call("erfc", total(as_terms(small.args[0], Term(-small_term.scale)))), model)
-        if grows and small_term.scale < 0 and model.knows(small_term.formula, "<"):
+        small, large = sorted(terms, key=lambda term: (term.scale > 0, term == Term()))
+        small_call, large_call = (_bare(term) if abs(term.scale) == 1 else ZERO for term in (small, large))
+        if is_call(small_call, "erf"):
+            lower = total(as_terms(small_call.args[0], Term(-small.scale)))
+            if large == Term():
+                return _log(call("erfc", lower), model)
+            if is_call(large_call, "erf") and large.scale > 0:
+                return filled("log(erf(u) - erf(v))", large_call.args[0], lower)  # one function, likewise
+        if small.scale < 0 < large.scale and is_call(small_call, "sigmoid") and is_call(large_call, "sigmoid"):
+            u, v = large_call.args[0], small_call.args[0]
+            ends = filled("-softplus(-u) - softplus(v)", u, v)
+            return filled("u + log(-expm1(v))", ends, _gap(v, u))
+        if grows and small.scale < 0 and model.knows(small.formula, "<"):
             # a - b = a (1 - exp(log b - log a)), and the evaluator knows log(-expm1(x)) as one function.
-            gap = total(as_terms(log_of(-small_term)) + negated(as_terms(log_of(large))))
-            return Formula("+", (log_of(large), call("log", negative(call("expm1", gap)))))
+            return filled("u + log(-expm1(v))", log_of(large), _gap(log_of(-small), log_of(large)))
     return call("log1p", plain(others)) if one_plus else call("log", plain(terms))
 
 
