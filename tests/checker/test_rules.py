@@ -42,6 +42,7 @@ FALSE_STEPS = {
     "one-hot": ("Sum(t[k]^2, (k, 1, K))", "=", "1", "Sum(t[k], (k, 1, K)) = 1"),
     "bounds": ("v", "<=", "0", "v >= 0"),
     "monotone": ("a*exp(v)", ">", "1", "a^2 > 1", "v > 0"),
+    "rising": ("sin(u)", ">", "sin(v)", "u > v"),
     "tangent": ("exp(v)", "<=", "1 + v"),
     "strict tangent": ("exp(v)", ">", "1 + v"),
     "termwise": ("Sum(exp(x[i]), (i, 2, N))", ">", "0"),

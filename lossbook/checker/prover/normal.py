@@ -178,6 +178,12 @@ def _delta(context: Context, inside: Expr) -> Expr:
     return 1 - expand(context, Mul(Integer(number != 0), *(1 - Delta(base) for base in roots)))
 
 
+def _excludes(product: Expr, test: Expr) -> bool:
+    """Whether a product is 0 wherever the test is, since it has the factor Delta(test + c)."""
+    others = [factor.args[0] for factor in Mul.make_args(product) if isinstance(factor, Delta)]
+    return any(gap.is_Rational and gap != 0 for other in others for gap in (other - test, other + test))
+
+
 def _cases(context: Context, term: Cases) -> Expr:
     test = term.args[0]
     values = {sign: value for sign, value in term.branches().items() if sign in context.signs(test)}
@@ -190,7 +196,9 @@ def _cases(context: Context, term: Cases) -> Expr:
     values = {sign: context.normal(value) for sign, value in values.items()}
     sides = [value for sign, value in values.items() if sign]
     mean = Add(*sides) / len(sides)
-    jump = values.get(0, mean) - mean
+    # Without this, a list of the cases t = 0, t = 1, ... would double in length with each.
+    at_zero = Add(*(part for part in Add.make_args(mean) if not _excludes(part, context.normal(test))))
+    jump = values[0] - at_zero if 0 in values else S.Zero
     if ratio(jump, context.normal(test)) is not None:
         jump = S.Zero
     return context.normal(mean + (sides[-1] - sides[0]) / 2 * Sign(test) + jump * Delta(test))

@@ -50,7 +50,8 @@ RULES: dict[str, dict[str, Rule]] = {
         ),
         "indicators": Rule(
             r"A formula in pieces, such as $\lvert u \rvert$ or $\max(a, b)$, is the sum of each piece times "
-            "a factor that is 1 in its case and 0 elsewhere.",
+            "a factor that is 1 in its case and 0 elsewhere. The cases $u = 0$ and $u = c$, for a number "
+            r"$c \ne 0$, exclude each other.",
             "every piece is defined in every case",
         ),
     },
@@ -112,6 +113,10 @@ RULES: dict[str, dict[str, Rule]] = {
         ),
         "constants": Rule(r"$\pi$, $e$ and the log of a number lie between bounds from interval arithmetic."),
         "monotone": Rule(r"$a - b$ has the sign of $\log a - \log b$.", "$a > 0$ and $b > 0$"),
+        "rising": Rule(
+            "$f(u) - f(v)$ has the sign of $u - v$, and $u^n - v^n$ that of $n(u - v)$.",
+            r"$f$ is $\exp$, $\operatorname{erf}$ or $\arctan$; for a power, $u > 0$ and $v > 0$",
+        ),
         "tangent": Rule(
             r"$c\,(e^u - 1 - u) \ge 0$. At $u = \log v$ this is $\log v \le v - 1$.", r"$c \ge 0$"
         ),

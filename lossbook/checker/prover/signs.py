@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import combinations
 from math import lcm
 from typing import TYPE_CHECKING
 
@@ -86,6 +87,8 @@ def _by_shape(context: Context, term: Expr) -> Signs:
             for summand in term.args:
                 if (known := plus(known, signs(summand))) == ANY:
                     break
+            if known == ANY and len(term.args) == 2:
+                return _rise(context, term.args[0], -term.args[1])
             return known
         case Mul():
             return reduce(times, map(signs, term.args))
@@ -131,11 +134,25 @@ def _by_shape(context: Context, term: Expr) -> Signs:
     )
 
 
+def _rise(context: Context, first: Expr, second: Expr) -> Signs:
+    """The signs of f(u) - f(v), from those of u - v. Multiplied out, it might be too large to follow."""
+    context.spend(1)
+    if first.is_Mul and second.is_Mul and (shared := set(first.args) & set(second.args)):
+        rests = (Mul(*(arg for arg in side.args if arg not in shared)) for side in (first, second))
+        return times(context.signs(Mul(*shared)), _rise(context, *rests))
+    if first.is_Pow and second.is_Pow and first.exp == second.exp:
+        if context.allows("rising", context.signs(first.base) | context.signs(second.base) <= POSITIVE):
+            return times(context.signs(first.exp), context.signs(first.base - second.base))
+    elif isinstance(first, Exp) and isinstance(second, Exp):
+        return context.signs(first.args[0] - second.args[0])
+    return ANY
+
+
 def _by_facts(context: Context, polynomial: Expr) -> Signs:
     known = ANY if polynomial.is_Add else _by_shape(context, polynomial)
     if len(known) <= 1:
         return known
-    facts = context.facts_about(polynomial)
+    facts = [*context.facts_about(polynomial), *_rising(context, polynomial)]
     for term, signs in facts:
         if scale := ratio(polynomial, term):
             known &= times(signs, _by_shape(context, scale))
@@ -153,6 +170,18 @@ def _by_facts(context: Context, polynomial: Expr) -> Signs:
     if len(known) > 1 and (twin := same_sign(context, polynomial, simpler=True)) is not None:
         known &= context.signs(twin)
     return known
+
+
+def _rising(context: Context, polynomial: Expr) -> Iterator[tuple[Expr, Signs]]:
+    """f(u) - f(v) has the sign of u - v. These functions are odd, so f(u) + f(v) has that of u + v."""
+    values = [atom for atom in atoms(polynomial) if isinstance(atom, Special)]
+    for first, second in combinations(values, 2):
+        context.spend(1)
+        (name, u, *_), (other, v, *_) = first.args, second.args
+        if name == other and context.allows("rising", name.name in ("erf", "atan")):
+            for side in 1, -1:
+                if (signs := context.signs(u + side * v)) != ANY:
+                    yield first + side * second, signs
 
 
 def same_sign(context: Context, term: Expr, simpler: bool = False) -> Expr | None:

@@ -81,6 +81,10 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
         factor = term.at(context.index(term, *term.limits))
         if _within(Goal(context, factor, signs), depth):
             return True
+    if signs == ZERO and (test := _first_of_list(context, term)) is not None:
+        context.spend(20)
+        context.use("cases")
+        return all(_within(Goal(context.case(test, side), term, signs), depth) for side in (ZERO, NONZERO))
     goal = Goal(context, context.normal(term), signs)
     numerator = fraction(context, goal.term)[0]
     if numerator == 0 or goal.term.is_Rational:
@@ -108,6 +112,21 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
                     context.use(rule)
                     return True
     return False
+
+
+def _first_of_list(context: Context, term: Expr) -> Expr | None:
+    """The first open test in a list of cases t = 0, t = 1, ... Over one denominator, such a list is huge."""
+    for part in _in_force(term):
+        tests = []
+        while isinstance(part, Cases) and part.args[1] == part.args[3] and not is_open(part):
+            tests.append(part.args[0])
+            part = part.args[1]
+        for test in tests if len(tests) > 1 else ():
+            if context.signs(test) == ZERO or Fact(test, ZERO) in context.assumed:
+                break
+            if 0 in context.signs(test) and Fact(test, NONZERO) not in context.assumed:
+                return test
+    return None
 
 
 def _vanishes(context: Context, numerator: Expr) -> bool:
