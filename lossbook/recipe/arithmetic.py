@@ -17,6 +17,7 @@ from typing import Any
 import mpmath
 import numpy as np
 from scipy import special
+from scipy.linalg.blas import idamax
 
 from lossbook.losses.arrays import Array
 
@@ -91,13 +92,14 @@ def _in_numpy(real: type[np.floating]) -> Functions:
         underflowed = reduce(operator.and_, (factor != 0 for factor in factors), size <= small)
         return _choose(underflowed * tiny, size < np.inf, real("inf"))
 
-    constants = {"pi": 4 * np.arctan(real(1)), "E": np.exp(real(1)), "oo": real("inf"), "nan": real("nan")}
+    constants = {"pi": 4 * np.arctan(real(1)), "E": np.exp(real(1)), "oo": real("inf")}
     constants |= {"eps": limits.eps / 2, "coarse": real(2**-53), "tiny": real(1e-305)}
     return {
         **_SHARED,
         **{name: getattr(np, name) for name in ("exp", "expm1", "log", "log1p", "sqrt")},
         **{name: getattr(np, name) for name in ("sin", "cos", "atan", "tanh")},
-        **{name: _from_scipy(getattr(special, name), real) for name in ("digamma", "erf")},
+        "erf": _from_scipy(special.erf, real),
+        "digamma": _from_scipy(lambda u: special.digamma(abs(u)), real),  # u < 0 only in a case not taken
         "number": number,
         "constant": constants.__getitem__,
         "loghalferfc": _from_scipy(lambda u: special.log_ndtr(-np.sqrt(2) * u), real),
@@ -110,12 +112,12 @@ def _in_numpy(real: type[np.floating]) -> Functions:
 
 FLOAT64 = _in_numpy(np.float64)
 LONG_DOUBLE = _in_numpy(np.longdouble)  # on x86, three more digits and far more range
-# One bound for a whole block costs little. It leaves underflow and overflow to the processor's flags.
+# One bound for a whole block costs little. It leaves underflow, overflow and NaN to the processor's flags.
 WHOLE_BLOCK: Functions = {
     **{name: function for name, function in FLOAT64.items() if name != "overrun"},
     "felt": lambda e, u: e,
     "least": lambda u: u.flat[u.argmin()] if u.ndim else u,
-    "largest": lambda u: _larger(u.flat[u.argmax()], -u.flat[u.argmin()]) if u.ndim else abs(u),
+    "largest": lambda u: abs(u.flat[idamax(u.ravel())] if u.ndim else u),
 }
 UNGUARDED: Functions = {**FLOAT64, "settled": lambda u, e: u}
 
@@ -152,7 +154,7 @@ def with_digits(digits: int) -> Functions:
         tail = (mp.erfc(size) if size < 1e100 else mp.gammainc(0.5, size**2) / mp.sqrt(mp.pi)) / 2
         return mp.log(tail) if u > 0 else mp.log1p(-tail)
 
-    constants = {"pi": +mp.pi, "E": +mp.e, "oo": mp.inf, "nan": mp.nan}
+    constants = {"pi": +mp.pi, "E": +mp.e, "oo": mp.inf}
     constants |= {"eps": +mp.eps, "coarse": +mp.eps, "tiny": mp.zero}
     unsettled = mp.zero if digits == DIGITS[-1] else mp.nan  # what agrees to the last digit is a tie
     functions = {

@@ -2,7 +2,7 @@
 
 The true value is `value*exp(x) + y`, with |x| <= `relative` and |y| <= `absolute`. Products add relative
 errors, sums and logs turn them into absolute ones, and exp turns those back. In 1 - sigmoid(40), the sigmoid
-is good to a relative 1e-15. So the difference is good to an absolute 1e-15, and its value of 0 is not trusted.
+is good to a relative 1e-15. So the difference is good to an absolute 1e-15, and its 0 is not trusted.
 See Higham, Accuracy and Stability of Numerical Algorithms, section 3.3.
 """
 
@@ -25,7 +25,7 @@ _PASSED_ON = {
     "log": ("0", "q"),
     "log1p": ("widened(expm1(r)*Max(1, 1/(1 + least(u))))", "widened(a/(1 + least(u)))"),
     "loghalferfc": ("e*(3 + 2*Max(e - least(u), 0))/Max(1, least(u) - e)", "0"),
-    "loggamma": ("0", "widened(q)*(1 + largest(u)*log1p(largest(u)))"),
+    "loggamma": ("1.5*widened(q)", "1.5*widened(q)"),  # |u digamma(u)| < 2 + 2 |loggamma(u)|
     "digamma": ("0", "widened(q)*(1 + 1/smallest(u))"),
     **dict.fromkeys(["softplus", "sigmoid"], _ONE_TAIL),
     **dict.fromkeys(["erf", "tanh", "atan"], _LEVELS_OFF),
@@ -36,7 +36,10 @@ _ROUNDING = {
     **dict.fromkeys(["exp", "expm1", "softplus", "sigmoid"], ("4*eps", "overrun(f)")),
     **dict.fromkeys(["erf", "loghalferfc"], ("8*coarse", "tiny")),
     "digamma": ("4*coarse", "4*coarse"),
-    "loggamma": ("4*eps", "4*coarse*choose(1 + smallest(f), least(u) <= 100, 0)"),
+    "loggamma": (
+        "4*eps",
+        "4*coarse + 1500*(coarse - eps)",
+    ),  # long double leaves up to loggamma(100) to SciPy
 }
 _FROM_SCIPY = ("erf", "loghalferfc", "digamma")  # they round their argument too
 
@@ -60,7 +63,9 @@ class Bounds:
     def _bounded(self, node: Formula) -> Bounded:
         match node.name if node.op in ("call", "apply") else node.op:
             case "symbol" | "number" | "constant":
-                exact = node.op == "symbol" or (node.op == "number" and Decimal(node.name) == float(node.name))
+                exact = node.op == "symbol" or (
+                    node.op == "number" and Decimal(node.name) == float(node.name)
+                )
                 value = self.program.step(node.op, node.name)
                 return Bounded(value, self.write("0" if exact else "eps"), self.zero)
             case "neg" | "Abs" as name:
@@ -102,7 +107,9 @@ class Bounds:
     def _product(self, u: Bounded, v: Bounded) -> Bounded:
         f = self.program.call("*", u.value, v.value)
         most_u, most_v = (self.write("largest(u) + e", u=w.value, e=self._as_absolute(w)) for w in (u, v))
-        absolute = self.write("a*V + b*U + overrun(f, U, V)", a=u.absolute, b=v.absolute, U=most_u, V=most_v, f=f)
+        absolute = self.write(
+            "a*V + b*U + overrun(f, U, V)", a=u.absolute, b=v.absolute, U=most_u, V=most_v, f=f
+        )
         return Bounded(f, self.write("r + s + eps", r=u.relative, s=v.relative), absolute)
 
     def _quotient(self, u: Bounded, v: Bounded) -> Bounded:
@@ -134,7 +141,7 @@ class Bounds:
     def _piecewise(self, value: Formula, condition: Formula, *rest: Formula) -> Bounded:
         if condition.op == "true":
             return self.of(value)
-        otherwise = self._piecewise(*rest) if rest else self.of(Formula("constant", name="nan"))
+        otherwise = self._piecewise(*rest) if rest else Bounded(*[self.write("oo")] * 3)
         return self._choice(self.of(value), condition, otherwise)
 
     def _choice(self, u: Bounded, condition: Formula, v: Bounded) -> Bounded:
@@ -157,8 +164,11 @@ class Bounds:
             return self.program.call(node.op, *parts) if parts else self.write(node)
         if all(side.op == "symbol" or not any(side.free()) for side in node.args):
             return self.program.call(node.op, *(self.of(_as_data(side)).value for side in node.args))
-        gap = self.of(difference(*node.args))
-        gaps.append(self.program.call("settled", gap.value, gap.absolute))
+        gap = self.of(node.args[0] if node.args[1] == ZERO else difference(*node.args))
+        # A relative error changes no sign, unless it has no bound. Then r - r is NaN.
+        if (error := self.write("a + (r - r)", a=gap.absolute, r=gap.relative)) == self.zero:
+            return self.program.call(node.op, gap.value, self.zero)
+        gaps.append(self.program.call("settled", gap.value, error))
         return self.program.call(node.op, gaps[-1], self.zero)
 
 

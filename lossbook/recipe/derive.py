@@ -15,7 +15,7 @@ from lossbook.recipe.logs import Logs, Move, log
 from lossbook.recipe.loss import DerivedLoss
 from lossbook.recipe.model import Model
 from lossbook.recipe.normalization import prove_normalized
-from lossbook.recipe.proofs import first_proved, refusal
+from lossbook.recipe.proofs import advice_for_a_density, first_proved, refusal
 from lossbook.recipe.stable import stable
 from lossbook.recipe.terms import (
     ONE,
@@ -24,6 +24,7 @@ from lossbook.recipe.terms import (
     as_terms,
     call,
     collected,
+    compared,
     multiplied_out,
     negated,
     total,
@@ -36,8 +37,10 @@ def derive_loss(
 ) -> DerivedLoss:
     """Derive the loss of a distribution by maximum likelihood.
 
-    The density is assumed to be normalized: that is not checked. It must be positive wherever the
-    assumptions hold, so they are also the place to state its support.
+    The density must be positive wherever the assumptions hold, so they are also the place to state its
+    support. If the checker can prove that its area is 1, the result shows that proof. If not, the result says
+    that this is assumed. A numerical test then refuses a density whose area changes with a prediction, both
+    as a sum and as an integral, at every value of an indicator. A missing constant factor does no harm.
 
     Args:
         density: The density or probability of one sample, as text or SymPy, with no sum or integral.
@@ -53,7 +56,9 @@ def derive_loss(
         negative log-likelihood, constants included, and ``loss.gradient_at(t, z, sigma=2)`` gives the slopes.
 
     Raises:
-        StepError: A step could not be proved. The message names any assumption that is missing.
+        StepError: The density could not be proved positive, or its slope could not be proved. The message
+            names any assumption that is missing.
+        FormulaError: The density cannot be read, or its area changes with a prediction.
 
     Example:
         >>> poisson = derive_loss("exp(z)^t * exp(-exp(z)) / factorial(t)", "t", "z", given="t >= 0")
@@ -76,9 +81,10 @@ def derive_loss(
 
         Write cases, such as extra zeros, as ``Piecewise((..., t == 0), (..., True))``.
     """
-    model = Model(density, target, prediction, given, let)
-    loss = derive(model)
-    if loss.normalization is None:
+    with advice_for_a_density():
+        loss = derive(model := Model(density, target, prediction, given, let))
+    # An integral cannot see a mass at one point, so its proof does not settle a density with cases.
+    if loss.normalization is None or compared([model.density], [model.target], kinks=False):
         refuse_unnormalized(model, loss.computation.lines[-1])
     return loss
 
@@ -104,7 +110,7 @@ def derive(model: Model) -> DerivedLoss:
     premise += "." if normalization else ", and that their density is normalized."
     try:
         derivation = _likelihood_to_loss(model, premise, moves, tidying)
-    except StepError:
+    except (StepError, FormulaError):
         derivation, expression = _likelihood_to_loss(model, premise, [], []), negative(log_density)
     in_log_space = total(negated(as_terms(stable(log_density, model))))
     try:

@@ -25,14 +25,16 @@ from lossbook.recipe.program import Program, Values
 Compiled = Callable[[Values], Any]
 
 # A value of more than this size is good to a relative 1e-10, or to an absolute 1e-300.
-_LEAST_TRUSTED = "a/Max(1e-10 - r, 0) - 1e-290"
+_LEAST_TRUSTED = "choose(a/(1e-10 - r) - 1e-290, r < 1e-10, oo)"
 _TIERS = {"block": WHOLE_BLOCK, "float64": FLOAT64, "long double": LONG_DOUBLE}
 
 
 def unguarded(formula: Formula) -> Compiled:
     """A formula or a condition in float64, however it rounds."""
     bounds, node = Bounds(Program(UNGUARDED)), fused(formula)
-    return bounds.program.compiled(bounds.condition(node, []) if node.op in CONDITIONS else bounds.of(node).value)
+    return bounds.program.compiled(
+        bounds.condition(node, []) if node.op in CONDITIONS else bounds.of(node).value
+    )
 
 
 class Evaluator:
@@ -48,22 +50,36 @@ class Evaluator:
         return program.compiled(value, program.write(_LEAST_TRUSTED, r=relative, a=absolute))
 
     def __call__(self, values: Values, shape: tuple[int, ...]) -> Array:
-        try:
-            result, least = _with_flags(self._tier("block"), values)
-        except FloatingPointError:
-            result, least = self._tier("float64")(values)
+        result, least = self._quickly(values)
+        if result.shape == shape and not least.ndim and result.flat[result.argmin()] > least:
+            return result  # most losses are positive, and one pass shows it
         trusted = abs(result) > least
         if result.shape == shape and np.count_nonzero(trusted) == trusted.size:
             return result
-        result, places = np.full(shape, result).ravel(), np.flatnonzero(~np.broadcast_to(trusted, shape))
-        for tier, real in ("float64", np.float64), ("long double", np.longdouble):
+        if result.shape != shape:
+            result, trusted = np.broadcast_to(result, shape), np.broadcast_to(trusted, shape)
+        result, places = result.flatten(), np.flatnonzero(~trusted)
+        # A few samples may pass by themselves, where the whole block's bound was too coarse for them.
+        for attempt in (self._quickly, self._sample_by_sample, self._in_long_double)[places.size > 100 :]:
             if places.size:
-                columns = {name: each.astype(real) for name, each in taken(values, shape, places).items()}
-                result[places], least = self._tier(tier)(columns)
-                places = places[~(abs(result[places]) > least)]
+                redone, least = attempt(taken(values, shape, places))
+                result[places] = redone
+                places = places[~np.broadcast_to(abs(redone) > least, places.shape)]
         if places.size:
             result[places] = one_by_one(self._sample, taken(values, shape, places))
         return result.reshape(shape)
+
+    def _quickly(self, values: Values) -> Any:
+        try:
+            return _with_flags(self._tier("block"), values)
+        except FloatingPointError:
+            return self._sample_by_sample(values)
+
+    def _sample_by_sample(self, values: Values) -> Any:
+        return self._tier("float64")(values)
+
+    def _in_long_double(self, values: Values) -> Any:
+        return self._tier("long double")({name: each.astype(np.longdouble) for name, each in values.items()})
 
     def _sample(self, point: Values) -> float:
         return self._retry(point) if math.isnan(value := self.precisely(point)) else value
@@ -84,7 +100,12 @@ def _with_flags(run: Compiled, values: Values) -> Any:
 
 
 def taken(values: Values, shape: tuple[int, ...], places: Any) -> Values:
-    return {name: np.broadcast_to(value, shape).flat[places] for name, value in values.items()}
+    """The entries at these places of the flattened block. A lone number stays one."""
+    whole = {
+        name: each if each.shape in (shape, ()) else np.broadcast_to(each, shape)
+        for name, each in values.items()
+    }
+    return {name: each.take(places) if each.ndim else each for name, each in whole.items()}
 
 
 def one_by_one(compute: Callable[[Values], float], columns: Values) -> Sequence[float]:
@@ -100,4 +121,4 @@ def one_by_one(compute: Callable[[Values], float], columns: Values) -> Sequence[
             )
         return value
 
-    return list(map(sample, *(column.tolist() for column in columns.values())))
+    return [sample(*map(float, row)) for row in np.broadcast(*columns.values())]

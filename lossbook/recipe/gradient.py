@@ -29,7 +29,10 @@ def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivati
     smooth = loss.expr.replace(sympy.Abs, _Abs).replace(sympy.sign, _Sign)
     smooth = smooth.rewrite((sympy.Max, sympy.Min), sympy.Piecewise)
     slope = smooth.diff(prediction.expr)
-    forms = [each.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign) for each in (_shortest(slope, model.target.expr), slope)]
+    forms = [
+        each.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign)
+        for each in (_shortest(slope, model.target.expr), slope)
+    ]
     start = Derivation(
         Formula("Derivative", (loss, prediction)), [*model.givens, *_off_kinks(loss, prediction, model)]
     )
@@ -37,7 +40,7 @@ def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivati
 
 
 def _off_kinks(loss: Formula, prediction: Formula, model: Model) -> list[Formula]:
-    conditions = [Formula("!=", pair) for pair in compared([loss]) if holds(Formula("=", pair), [prediction])]
+    conditions = [Formula("!=", pair) for pair in compared([loss], [prediction])]
     for power in (node for node in unfold(loss).walk() if node.op == "**" and holds(node, [prediction])):
         base, exponent = power.args
         if not exponent.expr.is_integer:

@@ -41,6 +41,7 @@ class DerivedLoss(Shown):
         gradient: Its derivative by the prediction, away from any kink. A tuple, for a tuple.
         gradient_derivations: The proof of each derivative, with the kinks among its givens.
         computation: The proof that the formula which a call computes is the negative log density.
+        normalization: The proof that the density sums or integrates to 1, or None if that is assumed.
     """
 
     def __init__(
@@ -60,10 +61,13 @@ class DerivedLoss(Shown):
         self.gradient = slopes if model.several else slopes[0]
 
         self._names = [each.name for each in model.symbols]
-        self._rules = [_rule(each) for each in model.symbols]
+        self._rules = [(_rule(each, whole=False), _rule(each, whole=True)) for each in model.symbols]
         self._givens = [_test(given) for given in model.givens]
         computed = fused(computation.lines[-1])
-        self._loss, self._slopes = Evaluator(computed), [Slope(computed, by, model) for by in model.predictions]
+        self._loss, self._slopes = (
+            Evaluator(computed),
+            [Slope(computed, by, model) for by in model.predictions],
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         from lossbook.recipe.derive import derive  # which imports this module
@@ -107,10 +111,10 @@ class DerivedLoss(Shown):
         The target and the predictions have one shape, as for :func:`~lossbook.mse`. Every other symbol
         comes by keyword, as one number or one for each sample. Values that break an assumption are refused.
 
-        It works in log space. A sample whose terms overflow or cancel is redone in long double, and if need
-        be in mpmath, which is far slower. Large terms that cancel, such as the log-gammas of a count of a
-        billion, cost at most about 1e-10 of the loss, or of 1 if the loss is smaller. Where NumPy's long
-        double is only float64, as on Windows and Apple silicon, that bound is 1e-7.
+        It works in log space, and bounds its own rounding error. Each sample's loss is good to a relative
+        1e-10, or to 1e-300 if it is smaller than that allows. A sample that float64 cannot settle is redone
+        in long double, and if need be in mpmath, which is far slower. One that 2,400 digits cannot settle
+        raises ``ValueError``.
         """
         inputs = self._read(self._by_name(data, others))
 
@@ -121,14 +125,15 @@ class DerivedLoss(Shown):
 
     @np.errstate(all="ignore")
     def gradient_at(self, /, *data: ArrayLike, **others: ArrayLike) -> Array:
-        """The proved ``gradient`` on data, which is passed as in a call.
+        """The ``gradient`` on data, which is passed as in a call.
 
         It holds each sample's own derivative, in the prediction's shape: divide by N for the gradient of the
-        mean. For a tuple of predictions, these arrays are stacked along a new first axis. At a kink it gives
-        one side's slope, or 0 for ``abs``.
+        mean. For a tuple of predictions, these arrays are stacked along a new first axis.
 
-        Overflow and cancellation are met with more digits, as in a call. But the formula is not in log space,
-        so no bound is claimed, and a far tail (a probit beyond about 60) raises ``ValueError``.
+        It applies the chain rule to the formula that a call computes, and keeps the same bound. At a kink it
+        gives the slope on the right, or that on the left if the loss jumps or a given ends there. An infinite
+        slope raises ``ValueError``. A prediction that lies exactly where two cases of a ``Piecewise`` meet
+        takes a millisecond or two.
 
         Example:
             >>> import lossbook as lb
@@ -167,9 +172,11 @@ class DerivedLoss(Shown):
         for name in predictions:
             values[target], values[name] = read_pair(values[target], name, values[name], target)
         inputs: list[Input] = []
-        for name, rule in zip(self._names, self._rules, strict=True):
+        for name, (rule, for_integers) in zip(self._names, self._rules, strict=True):
             if len(inputs) <= len(predictions):
-                inputs.append(Input(name, values[name], rule))
+                inputs.append(
+                    Input(name, values[name], for_integers if values[name].dtype.kind in "iub" else rule)
+                )
             else:
                 inputs.append(read_parameter(name, values[name], len(inputs[0].values), rule))
         return inputs
@@ -204,11 +211,13 @@ def _refuse(given: Formula, inputs: list[Input]) -> None:
             culprit.refuse(rows, rules.Breach(~met, f"meet the given {given}", _REMEDY))
 
 
-def _rule(symbol: Formula) -> rules.Rule:
-    tests = [_TRAITS[trait] for trait in sorted(symbol.traits or ())]
+def _rule(symbol: Formula, whole: bool) -> rules.Rule:
+    """An array of integers is `whole`, and finite, without being searched."""
+    tests = [_TRAITS[trait] for trait in sorted(symbol.traits or ()) if not (whole and trait == "integer")]
 
     def rule(block: Array) -> None:
-        rules.finite(block)
+        if not whole:
+            rules.finite(block)
         for must, test in tests:
             rules.require(test(block), must, _REMEDY)
 

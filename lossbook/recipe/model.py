@@ -56,7 +56,9 @@ class Model:
         """The givens one by one, and the signs that the symbols declare."""
         signs = [(each, _SIGNS.get(trait)) for each in self.symbols for trait in sorted(each.traits or ())]
         declared = [Formula(relation, (each, ZERO)) for each, relation in signs if relation]
-        return [part for given in self.givens for part in (given.args if given.op == "and" else [given])] + declared
+        return [
+            part for given in self.givens for part in (given.args if given.op == "and" else [given])
+        ] + declared
 
     def listed(self, symbol: Formula) -> list[float]:
         """The numbers of a given such as `d in {0, 1}`."""

@@ -13,6 +13,8 @@ from lossbook.formula.tree import Formula
 from lossbook.recipe.model import Model
 from lossbook.recipe.terms import ONE, filled, holds
 
+End = tuple[Formula, bool]  # of the target's range, and whether it is left out
+
 _EFFORT = BUDGET // 8  # most densities with no proof would use up all that they were given
 
 
@@ -30,10 +32,13 @@ def prove_normalized(model: Model) -> Derivation | None:
 def _areas(model: Model) -> Iterator[tuple[Formula, str]]:
     """The density's area over the range that the givens state, in each way that it can be read."""
     target, summed = model.target, "The probabilities sum to 1."
-    lower, upper = [], []
+    lower, upper = list[End](), list[End]()
     for given in (given for given in model.conditions if holds(given, [target])):
         if given.op == "in" and given.args[0] == target:
-            yield joined("+", [substitute(model.density, {target.name: each}) for each in given.args[1:]]), summed
+            yield (
+                joined("+", [substitute(model.density, {target.name: each}) for each in given.args[1:]]),
+                summed,
+            )
             return
         if given.op not in ("<", "<=", ">", ">=") or target not in given.args:
             return
@@ -47,9 +52,12 @@ def _areas(model: Model) -> Iterator[tuple[Formula, str]]:
     if "integer" not in (target.traits or ()):
         yield Formula("Integral", (body, index, low, high)), "The area under the density is 1."
     if not (model.varies(low) or model.varies(high)):  # the limits of a sum are whole, and no prediction is
-        first, last = filled("u + 1" if open_below else "u", low), filled("u - 1" if open_above else "u", high)
+        first, last = (
+            filled("u + 1" if open_below else "u", low),
+            filled("u - 1" if open_above else "u", high),
+        )
         yield Formula("Sum", (body, index, first, last)), summed
 
 
-def _tightest(ends: list[tuple[Formula, bool]], relation: str, model: Model) -> tuple[Formula, bool] | None:
+def _tightest(ends: list[End], relation: str, model: Model) -> End | None:
     return next((end for end in ends if all(model.knows(end[0], relation, other) for other, _ in ends)), None)

@@ -78,7 +78,9 @@ class Program:
             if slot in needed and name == "symbol":
                 inputs.append((slot, args[0]))
             elif slot in needed and slot not in self._constants:
-                calls.append((slot, self.functions[name], args, set(args) - needed))
+                calls.append(
+                    (slot, self.functions[name], itemgetter(*args), args[1:], tuple({*args} - needed))
+                )
                 needed.update(args)
         calls.reverse()
         start, results = [self._constants.get(slot) for slot in range(len(self._steps))], itemgetter(*outputs)
@@ -87,8 +89,8 @@ class Program:
             slots = start.copy()
             for slot, name in inputs:
                 slots[slot] = values[name]
-            for slot, function, args, finished in calls:
-                slots[slot] = function(*[slots[arg] for arg in args])
+            for slot, function, fetch, several, finished in calls:
+                slots[slot] = function(*fetch(slots)) if several else function(fetch(slots))
                 for arg in finished:
                     slots[arg] = None
             return results(slots)

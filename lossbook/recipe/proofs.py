@@ -1,18 +1,34 @@
-"""What to do when a proposed line is not proved. The caller wrote no steps, so cannot be asked to mend one."""
+"""What to do when a proposed line is not proved. The caller wrote no steps, and cannot mend one."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from lossbook.checker.verdict import StepError, Verdict
 from lossbook.derivation import Derivation
+from lossbook.formula.tree import FormulaError
+
+_SIMPLIFY = (
+    "Write the density more simply: as a product of positive factors, with a symbol for each fixed part, "
+    "or with the edges of a sample's class as symbols in place of many cases."
+)
+
+
+@contextmanager
+def advice_for_a_density() -> Iterator[None]:
+    """The reader's advice is meant for the author of a step, who may split it or write a sum."""
+    try:
+        yield
+    except FormulaError as error:
+        message = str(error).replace("Split it into smaller steps.", _SIMPLIFY)
+        raise type(error)(message.replace("with Sum, ", "with ")) from None
 
 
 def first_proved(start: Derivation, lines: Sequence[Any], reason: str) -> Derivation:
     """Take a step to the first of these lines that can be proved."""
     *preferred, last = dict.fromkeys(lines)
     for line in preferred:
-        with suppress(StepError):
+        with suppress(StepError, FormulaError):
             return start.step(line, reason)
     return start.step(last, reason)
 
@@ -21,12 +37,11 @@ def refusal(finding: str, verdict: Verdict) -> StepError:
     if verdict.needs:
         advice = f"This needs {' and '.join(map(str, verdict.needs))}. State that in `given`."
     elif verdict.counterexample:
-        advice = f"{verdict.explanation('its log', 'its log').text} State the support, and each range, in `given`."
+        advice = (
+            f"{verdict.explanation('its log', 'its log').text} State the support, and each range, in `given`."
+        )
     elif "contradict" in verdict.reason:
         advice = "No values were found that meet all the givens. Remove those that contradict the others."
     else:
-        advice = (
-            "It is beyond the prover. State the range of each symbol in `given`, or write the density more "
-            "simply: as a product of positive factors, with fewer cases, or with a symbol for a fixed part."
-        )
+        advice = f"It is beyond the prover. Check that `given` states the range of each symbol. {_SIMPLIFY}"
     return StepError(f"{finding} {advice}", verdict)

@@ -24,22 +24,29 @@ _STEPS = (20, 30, 320, 640)  # as powers of 1/10, times the smallest input
 
 class Slope:
     def __init__(self, loss: Formula, by: Formula, model: Model) -> None:
-        self._name, self._loss, self._slope = by.name, Evaluator(loss), Evaluator(slope(loss, by), self._limit)
+        self._name, self._loss, self._slope = (
+            by.name,
+            Evaluator(loss),
+            Evaluator(slope(loss, by), self._limit),
+        )
         givens = [given for given in model.givens if holds(given, [by])]
         self._allowed = Evaluator(_indicator("and", givens))
         # A kink at the end of a prediction's range has only one side, which may be the left.
-        has_kink = any(node.name in ("Abs", "Max", "Min", "relu") and holds(node, [by]) for node in loss.walk())
-        pairs = compared([model.density, *givens * has_kink], kinks=False)
-        ties = [Formula("=", pair) for pair in pairs if holds(Formula("=", pair), [by])]
+        has_kink = any(
+            node.name in ("Abs", "Max", "Min", "relu") and holds(node, [by]) for node in loss.walk()
+        )
+        ties = [
+            Formula("=", pair) for pair in compared([model.density, *givens * has_kink], [by], kinks=False)
+        ]
         self._tied = Evaluator(_indicator("or", ties)) if ties else None
 
     def __call__(self, values: Values, shape: tuple[int, ...]) -> Array:
         if self._tied is None or not (tied := self._tied(values, shape).ravel() == 1).any():
             return self._slope(values, shape)
         slopes = np.empty(tied.size)
-        slopes[tied] = one_by_one(self._limit, taken(values, shape, tied))
-        if not tied.all():
-            slopes[~tied] = self._slope(taken(values, shape, ~tied), (np.count_nonzero(~tied),))
+        slopes[tied] = one_by_one(self._limit, taken(values, shape, np.flatnonzero(tied)))
+        if (rest := np.flatnonzero(~tied)).size:
+            slopes[rest] = self._slope(taken(values, shape, rest), rest.shape)
         return slopes.reshape(shape)
 
     def _limit(self, point: Values) -> float:
@@ -67,4 +74,6 @@ def _agree(a: float, b: float, floor: float = 1e-300) -> bool:
 
 
 def _indicator(op: str, conditions: list[Formula]) -> Formula:
-    return filled("Piecewise((1, u), (0, True))", Formula(op, tuple(conditions)) if conditions else filled("True"))
+    return filled(
+        "Piecewise((1, u), (0, True))", Formula(op, tuple(conditions)) if conditions else filled("True")
+    )

@@ -1,6 +1,6 @@
 """The chain rule, applied to the formula in log space, so that its slope is as stable as its value.
 
-At a kink it gives the slope on the right. Every kink takes the same side, so kinks that cancel do so here too:
+At a kink it gives the slope on the right. All kinks take that side, so those that cancel do so here too:
 Max(z, 0) - Abs(z)/2 has the slope 1 - 1/2 at 0.
 """
 
@@ -64,4 +64,6 @@ def slope(node: Formula, by: Formula) -> Formula:
             partials = [filled(_SLOPES[name], *args)]
         case _:
             return slope(defined(node), by)
-    return total([term for pair in zip(partials, rates, strict=True) for term in as_terms(Formula("*", pair))])
+    return total(
+        [term for pair in zip(partials, rates, strict=True) for term in as_terms(Formula("*", pair))]
+    )

@@ -102,7 +102,11 @@ def _log_of_sum(terms: list[Term], model: Model) -> Formula:
                 return _log(call("erfc", lower), model)
             if is_call(large_call, "erf") and large.scale > 0:
                 return filled("log(erf(u) - erf(v))", large_call.args[0], lower)  # one function, likewise
-        if small.scale < 0 < large.scale and is_call(small_call, "sigmoid") and is_call(large_call, "sigmoid"):
+        if (
+            small.scale < 0 < large.scale
+            and is_call(small_call, "sigmoid")
+            and is_call(large_call, "sigmoid")
+        ):
             u, v = large_call.args[0], small_call.args[0]
             ends = filled("-softplus(-u) - softplus(v)", u, v)
             return filled("u + log(-expm1(v))", ends, _gap(v, u))

@@ -42,8 +42,10 @@ def holds(formula: Formula, symbols: Iterable[Formula]) -> bool:
     return not set(symbols).isdisjoint(formula.walk())
 
 
-def compared(formulas: Iterable[Formula], kinks: bool = True) -> list[tuple[Formula, Formula]]:
-    """The pairs of values at whose meeting a formula changes its case, or has a kink."""
+def compared(
+    formulas: Iterable[Formula], symbols: list[Formula], kinks: bool = True
+) -> list[tuple[Formula, Formula]]:
+    """The pairs of values that meet at a change of case or a kink, as these symbols vary."""
     pairs: list[tuple[Formula, Formula]] = []
     for node in (node for formula in formulas for node in unfold(formula).walk()):
         name = node.name if node.op == "call" else node.op
@@ -53,7 +55,7 @@ def compared(formulas: Iterable[Formula], kinks: bool = True) -> list[tuple[Form
             pairs += combinations(node.args, 2)
         elif name == "in":
             pairs += [(node.args[0], each) for each in node.args[1:]]
-    return list(dict.fromkeys(pairs))
+    return [pair for pair in dict.fromkeys(pairs) if any(holds(side, symbols) for side in pair)]
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def test_the_derivation_runs_from_the_likelihood_to_the_mean_loss():
     mean = "argmin(Sum(exp(z(x[i], theta)) - t[i]*z(x[i], theta), (i, 1, N))/N, theta)"
     assert lb.check(derivation.lines[-1], mean).status == "proved"
     page = derived("poisson")._repr_markdown_()
-    assert "normalized" in page and r"\partial" in page and page.count("✓") == len(derivation.steps) + 1
+    assert r"\partial" in page and page.count("✓") == len(derivation.steps) + 2
 
 
 def test_each_step_is_one_move():
@@ -177,9 +177,9 @@ def test_many_repeated_counts_against_scipy(r):
 
 
 def test_a_condition_whose_terms_cancel_still_picks_its_case():
-    density = "Piecewise((exp(-z), log(t - a + b) > 0), (exp(-2*z), True))"
-    loss = lb.derive_loss(density, "t", "z", "t - a + b > 0")
-    assert loss([1e9, 1e9], [1, 1], a=1e9, b=[2, 0.5], reduction="none").tolist() == [1, 2]
+    density = "Piecewise((exp(-(t - z)), log(c - a + b) > 0), (2*exp(-2*(t - z)), True))"
+    loss = lb.derive_loss(density, "t", "z", "t >= z, c - a + b > 0")
+    assert loss([1, 1], [1, 1], a=1e20, b=[2, 0.5], c=1e20, reduction="none").tolist() == [0, -np.log(2)]
 
 
 @pytest.mark.parametrize(
@@ -194,8 +194,6 @@ def test_a_condition_whose_terms_cancel_still_picks_its_case():
 )
 def test_the_gradient_on_data_against_mpmath(name, targets, density):
     points = [(t, z) for t in targets for z in [-730, -370, -30, -6, 0, 2.5, 30, 360, 700, 900]]
-    if name == "probit":  # its gradient holds 1 - erf, which takes z^2/5 digits
-        points = [(t, z) for t, z in points if abs(z) <= 30]
     with mp.workdps(60):
         right = [float(mp.diff(lambda z, t=t: -mp.log(density(t, z)), z, h=1e-15)) for t, z in points]
     assert derived(name).gradient_at(*np.transpose(points)) == pytest.approx(right, rel=1e-9, abs=1e-10)
@@ -219,7 +217,7 @@ def test_a_loss_can_be_pickled():
 
 
 def test_a_value_that_cannot_be_computed_is_refused():
-    with pytest.raises(ValueError, match="beyond 800 digits"):
+    with pytest.raises(ValueError, match="beyond 2400 digits"):
         derived("coin of -1 and 1")([-1], [5000])
 
 
@@ -328,6 +326,40 @@ def test_values_outside_the_assumptions_are_refused(name, data, others, error, m
 def test_a_missing_assumption_is_named(density, given, missing):
     with pytest.raises(lb.StepError, match=f"needs {missing}"):
         lb.derive_loss(density, "t", "z", given)
+
+
+@pytest.mark.parametrize(
+    "density, given, remedy",
+    [
+        ("exp(-(t - z)^2)", "z > 1, z < 0", "Remove those that contradict"),
+        ("sigmoid(b - z) - sigmoid(t - z)", (), "states the range of each symbol"),
+        ("exp(-(t - tanh(tanh(tanh(tanh(z)))))^2)", (), "Write the density more simply"),
+        ("exp(-(t - floor(z))^2)", (), "Write it out with exp"),
+    ],
+)
+def test_a_refusal_names_a_remedy_that_the_caller_has(density, given, remedy):
+    with pytest.raises(ValueError, match=remedy) as refusal:
+        lb.derive_loss(density, "t", "z", given)
+    assert "step" not in str(refusal.value).lower()
+
+
+def test_five_ordered_classes():
+    inner = [f"(sigmoid({b} - z) - sigmoid({a} - z), t == {t})" for t, a, b in ("1ab", "2bc", "3cd")]
+    density = f"Piecewise((sigmoid(a - z), t == 0), {', '.join(inner)}, (sigmoid(z - d), True))"
+    loss = lb.derive_loss(density, "t", "z", "t in {0, 1, 2, 3, 4}, a < b < c < d")
+    chances = np.diff(stats.logistic.cdf([-np.inf, -1, 0, 2, 3, np.inf], 0.5))
+    assert loss(range(5), [0.5] * 5, a=-1, b=0, c=2, d=3, reduction="none") == pytest.approx(-np.log(chances))
+    assert loss.normalization is not None
+
+
+def test_a_density_too_large_for_its_moves_takes_the_steps_for_any_density():
+    edge = "sigmoid(({} - z)/exp(s))".format
+    ends = f"({edge('1/2')}, t == 0), (1 - {edge('254.5')}, t == 255)"
+    density = f"Piecewise({ends}, ({edge('t + 1/2')} - {edge('t - 1/2')}, True))"
+    loss = lb.derive_loss(density, "t", "z", "0 <= t <= 255")
+    assert "Call that density" in repr(loss)
+    chances = np.diff(stats.logistic.cdf([-np.inf, *np.arange(0.5, 255), np.inf], 100, np.exp(3)))
+    assert loss(range(256), [100] * 256, s=3, reduction="none") == pytest.approx(-np.log(chances))
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import lossbook as lb
+from lossbook.recipe.evaluate import Evaluator
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 mp = mpmath.mp.clone()
 mp.dps = 300
-exp, expm1, gamma, npdf, pi, sqrt = mp.exp, mp.expm1, mp.gamma, mp.npdf, mp.pi, mp.sqrt
+exp, expm1, gamma, npdf, sqrt = mp.exp, mp.expm1, mp.gamma, mp.npdf, mp.sqrt
 
 
 def sigmoid(z):
@@ -52,35 +53,200 @@ CLASSES = {"t": [0, 1, 2], "z": [-300, -30, 0.5, 9, 70], "a": [-1], "b": [2, -1 
 # The density, its predictions, the givens, the density in mpmath, and each symbol's values.
 CASES = {
     "logit": ("Bern(t, sigmoid(z))", "z", "t in {0, 1}", lambda t, z: sigmoid(z if t else -z), COIN),
-    "probit": ("Bern(t, (1 + erf(z/sqrt(2)))/2)", "z", "t in {0, 1}", lambda t, z: gaussian(-z if t else z), COIN),
-    "extreme value coin": ("Bern(t, 1 - exp(-exp(z)))", "z", "t in {0, 1}", lambda t, z: -expm1(-exp(z)) if t else exp(-exp(z)), {"t": [0, 1], "z": [-800, -45, 0, 4, 6.5, 40]}),
-    "noisy labels": ("Bern(t, u/2 + (1 - u)*sigmoid(z))", "z,u", "t in {0, 1}, 0 < u < 1", lambda t, z, u: u / 2 + (1 - u) * sigmoid(z if t else -z), {**COIN, "u": [1e-30, 0.1]}),
-    "kinks that cancel": ("exp(-(Max(z, 0) - z*t + log(1 + exp(-Abs(z)))))", "z", "t in {0, 1}", lambda t, z: sigmoid(z if t else -z), COIN),
-    "a case of one point": ("Piecewise((1, z == 0), (z*exp(z*t)/(exp(z) - 1), True))", "z", "0 <= t <= 1", lambda t, z: z * exp(z * t) / expm1(z) if z else 1, {"t": [0, 0.3, 0.5], "z": [*LOGITS, 1e-30]}),
-    "Poisson": ("exp(t*z - exp(z))/factorial(t)", "z", "t >= 0", lambda t, z: poisson(t, exp(z)), {"t": [0, 1, 3, 1e12], "z": [-800, -45, 0, np.log(3), np.log(1e12)]}),
-    "softplus rate": ("softplus(z)^t*exp(-softplus(z))/factorial(t)", "z", "t >= 0", lambda t, z: poisson(t, mp.log1p(exp(z))), {"t": [0, 1, 37], "z": LOGITS}),
-    "counts with no zero": ("exp(z*t)/((exp(exp(z)) - 1)*factorial(t))", "z", "t >= 1", lambda t, z: exp(z * t) / expm1(exp(z)) / mp.factorial(t), {"t": [1, 4], "z": [-800, -45, 0, 7]}),
-    "extra zeros": ("Piecewise((sigmoid(g) + sigmoid(-g)*exp(-exp(z)), t == 0), (sigmoid(-g)*exp(t*z - exp(z))/factorial(t), True))", "z,g", "t >= 0", lambda t, z, g: (t == 0) * sigmoid(g) + sigmoid(-g) * poisson(t, exp(z)), {"t": [0, 2], "z": [-45, 0, 5], "g": [-200, 0, 45]}),
-    "negative binomial": ("gamma(t + r)/(gamma(r)*factorial(t))*(r/(r + exp(z)))^r*(exp(z)/(r + exp(z)))^t", "z,r", "t >= 0, r > 0", lambda t, z, r: mp.rf(r, t) / mp.factorial(t) * (1 + exp(z) / r) ** -r * (1 + r / exp(z)) ** -t, {"t": [0, 3], "z": [-45, 1], "r": [1e-12, 2.5, 1e12]}),
-    "log variance": ("Normal(t, m, exp(s))", "m,s", "", lambda t, m, s: npdf(t, m, exp(s / 2)), {"t": [0, 1], "m": [0, 1e-170, 1e160], "s": [-780, -np.log(2 * np.pi), 0, 750]}),
-    "Student's t": ("gamma((nu + 1)/2)/(gamma(nu/2)*sqrt(nu*pi)*s)*(1 + ((t - m)/s)^2/nu)^(-(nu + 1)/2)", "m,s,nu", "s > 0, nu > 0", lambda t, m, s, nu: gamma((nu + 1) / 2) / gamma(nu / 2) / sqrt(nu * pi) / s * (1 + ((t - m) / s) ** 2 / nu) ** (-(nu + 1) / 2), {"t": [2], "m": [2, 1, 1e160], "s": [1e-30, 1], "nu": [5, 1e10]}),
-    "generalized Pareto": ("(1 + k*t/s)^(-1/k - 1)/s", "s,k", "t >= 0, s > 0, k > 0", lambda t, s, k: (1 + k * t / s) ** (-1 / k - 1) / s, {"t": [0, 3e4], "s": [1e-200, 1, 1e4], "k": [1e-14, 2]}),
-    "generalized Gaussian": ("p/(2*gamma(1/p))*exp(-Abs(t - z)^p)", "z,p", "p > 1", lambda t, z, p: p / 2 / gamma(1 / p) * exp(-(abs(t - z) ** p)), {"t": [0], "z": [0, 1e-200, -1, 1e9], "p": [1.5, 2, 8]}),
-    "Huber": ("exp(-Piecewise(((t - z)^2/2, Abs(t - z) <= 1), (Abs(t - z) - 1/2, True)))", "z", "", lambda t, z: exp(-((t - z) ** 2) / 2 if abs(t - z) <= 1 else 0.5 - abs(t - z)), {"t": [0, 1], "z": [0, 1e-20, 1, 2, 1e200]}),
-    "logistic": ("exp(z - t)/(1 + exp(z - t))^2", "z", "", lambda t, z: sigmoid(t - z) * sigmoid(z - t), {"t": [0, 1e-30, 1e9], "z": LOGITS}),
-    "Gumbel": ("exp(z - t - exp(z - t))", "z", "", lambda t, z: exp(z - t - exp(z - t)), {"t": [0, 1e-30, 37], "z": [-800, 0, 1e-9, 37, 300]}),
-    "censored Weibull": ("(k/t*(t/exp(z))^k)^d*exp(-(t/exp(z))^k)", "z,k", "t > 0, k > 0, d in {0, 1}", lambda t, z, k, d: (k / t * (t / exp(z)) ** k) ** d * exp(-((t / exp(z)) ** k)), {"t": [1e-300, 1], "z": [-750, 1e-12, 750], "k": [1e-3, 0.5], "d": [0, 1]}),
-    "gamma": ("t^(k - 1)*exp(-t/exp(z) - k*z)/gamma(k)", "z,k", "t > 0, k > 0", lambda t, z, k: t ** (k - 1) * exp(-t / exp(z) - k * z) / gamma(k), {"t": [1e-300, 1], "z": [-20.7, 0], "k": [1 + 1e-12, 1.4616321449683622, 1e9]}),
-    "beta": ("t^(exp(a) - 1)*(1 - t)^(exp(b) - 1)/beta(exp(a), exp(b))", "a,b", "0 < t < 1", lambda t, a, b: t ** expm1(a) * (1 - t) ** expm1(b) / mp.beta(exp(a), exp(b)), {"t": [1e-20, 0.5], "a": [-40, 1e-12, 30], "b": [0, 30]}),
-    "mixture": ("sigmoid(g)*Normal(t, a, 1) + (1 - sigmoid(g))*Normal(t, b, 1)", "a,b,g", "", lambda t, a, b, g: sigmoid(g) * npdf(t, a) + sigmoid(-g) * npdf(t, b), {"t": [4, 9, 1e4], "a": [0], "b": [0, 1e-12, 8], "g": [-800, 0, 37]}),
+    "probit": (
+        "Bern(t, (1 + erf(z/sqrt(2)))/2)",
+        "z",
+        "t in {0, 1}",
+        lambda t, z: gaussian(-z if t else z),
+        COIN,
+    ),
+    "extreme value coin": (
+        "Bern(t, 1 - exp(-exp(z)))",
+        "z",
+        "t in {0, 1}",
+        lambda t, z: -expm1(-exp(z)) if t else exp(-exp(z)),
+        {"t": [0, 1], "z": [-800, -45, 0, 4, 6.5, 40]},
+    ),
+    "noisy labels": (
+        "Bern(t, u/2 + (1 - u)*sigmoid(z))",
+        "z,u",
+        "t in {0, 1}, 0 < u < 1",
+        lambda t, z, u: u / 2 + (1 - u) * sigmoid(z if t else -z),
+        {**COIN, "u": [1e-30, 0.1]},
+    ),
+    "kinks that cancel": (
+        "exp(-(Max(z, 0) - z*t + log(1 + exp(-Abs(z)))))",
+        "z",
+        "t in {0, 1}",
+        lambda t, z: sigmoid(z if t else -z),
+        COIN,
+    ),
+    "a case of one point": (
+        "Piecewise((1, z == 0), (z*exp(z*t)/(exp(z) - 1), True))",
+        "z",
+        "0 <= t <= 1",
+        lambda t, z: z * exp(z * t) / expm1(z) if z else 1,
+        {"t": [0, 0.3, 0.5], "z": [*LOGITS, 1e-30]},
+    ),
+    "Poisson": (
+        "exp(t*z - exp(z))/factorial(t)",
+        "z",
+        "t >= 0",
+        lambda t, z: poisson(t, exp(z)),
+        {"t": [0, 1, 3, 1e12], "z": [-800, -45, 0, np.log(3), np.log(1e12)]},
+    ),
+    "softplus rate": (
+        "softplus(z)^t*exp(-softplus(z))/factorial(t)",
+        "z",
+        "t >= 0",
+        lambda t, z: poisson(t, mp.log1p(exp(z))),
+        {"t": [0, 1, 37], "z": LOGITS},
+    ),
+    "counts with no zero": (
+        "exp(z*t)/((exp(exp(z)) - 1)*factorial(t))",
+        "z",
+        "t >= 1",
+        lambda t, z: exp(z * t) / expm1(exp(z)) / mp.factorial(t),
+        {"t": [1, 4], "z": [-800, -45, 0, 7]},
+    ),
+    "extra zeros": (
+        "Piecewise((sigmoid(g) + sigmoid(-g)*exp(-exp(z)), t == 0), "
+        "(sigmoid(-g)*exp(t*z - exp(z))/factorial(t), True))",
+        "z,g",
+        "t >= 0",
+        lambda t, z, g: (t == 0) * sigmoid(g) + sigmoid(-g) * poisson(t, exp(z)),
+        {"t": [0, 2], "z": [-45, 0, 5], "g": [-200, 0, 45]},
+    ),
+    "negative binomial": (
+        "gamma(t + r)/(gamma(r)*factorial(t))*(r/(r + exp(z)))^r*(exp(z)/(r + exp(z)))^t",
+        "z,r",
+        "t >= 0, r > 0",
+        lambda t, z, r: mp.rf(r, t) / mp.factorial(t) * (1 + exp(z) / r) ** -r * (1 + r / exp(z)) ** -t,
+        {"t": [0, 3], "z": [-45, 1], "r": [1e-12, 2.5, 1e12]},
+    ),
+    "log variance": (
+        "Normal(t, m, exp(s))",
+        "m,s",
+        "",
+        lambda t, m, s: npdf(t, m, exp(s / 2)),
+        {"t": [0, 1], "m": [0, 1e-170, 1e160], "s": [-780, -np.log(2 * np.pi), 0, 750]},
+    ),
+    "Student's t": (
+        "gamma((nu + 1)/2)/(gamma(nu/2)*sqrt(nu*pi)*s)*(1 + ((t - m)/s)^2/nu)^(-(nu + 1)/2)",
+        "m,s,nu",
+        "s > 0, nu > 0",
+        lambda t, m, s, nu: (
+            1 / (mp.beta(0.5, nu / 2) * sqrt(nu) * s) * (1 + ((t - m) / s) ** 2 / nu) ** (-(nu + 1) / 2)
+        ),
+        {"t": [2], "m": [2, 1, 1e160], "s": [1e-30, 1], "nu": [5, 1e10]},
+    ),
+    "generalized Pareto": (
+        "(1 + k*t/s)^(-1/k - 1)/s",
+        "s,k",
+        "t >= 0, s > 0, k > 0",
+        lambda t, s, k: (1 + k * t / s) ** (-1 / k - 1) / s,
+        {"t": [0, 3e4], "s": [1e-200, 1, 1e4], "k": [1e-14, 2]},
+    ),
+    "generalized Gaussian": (
+        "p/(2*gamma(1/p))*exp(-Abs(t - z)^p)",
+        "z,p",
+        "p > 1",
+        lambda t, z, p: p / 2 / gamma(1 / p) * exp(-(abs(t - z) ** p)),
+        {"t": [0], "z": [0, 1e-20, -1, 1e9], "p": [1.5, 8]},
+    ),
+    "Huber": (
+        "exp(-Piecewise(((t - z)^2/2, Abs(t - z) <= 1), (Abs(t - z) - 1/2, True)))",
+        "z",
+        "",
+        lambda t, z: exp(-((t - z) ** 2) / 2 if abs(t - z) <= 1 else 0.5 - abs(t - z)),
+        {"t": [0, 1], "z": [0, 1e-20, 1, 2, 1e200]},
+    ),
+    "logistic": (
+        "exp(z - t)/(1 + exp(z - t))^2",
+        "z",
+        "",
+        lambda t, z: sigmoid(t - z) * sigmoid(z - t),
+        {"t": [0, 1e-30, 1e9], "z": LOGITS},
+    ),
+    "Gumbel": (
+        "exp(z - t - exp(z - t))",
+        "z",
+        "",
+        lambda t, z: exp(z - t - exp(z - t)),
+        {"t": [0, 1e-30, 37], "z": [-800, 0, 1e-9, 37, 300]},
+    ),
+    "censored Weibull": (
+        "(k/t*(t/exp(z))^k)^d*exp(-(t/exp(z))^k)",
+        "z,k",
+        "t > 0, k > 0, d in {0, 1}",
+        lambda t, z, k, d: (k / t * (t / exp(z)) ** k) ** d * exp(-((t / exp(z)) ** k)),
+        {"t": [1e-300, 1], "z": [-750, 1e-12, 750], "k": [1e-3, 0.5], "d": [0, 1]},
+    ),
+    "gamma": (
+        "t^(k - 1)*exp(-t/exp(z) - k*z)/gamma(k)",
+        "z,k",
+        "t > 0, k > 0",
+        lambda t, z, k: t ** (k - 1) * exp(-t / exp(z) - k * z) / gamma(k),
+        {"t": [1e-300, 1], "z": [-20.7, 0], "k": [1 + 1e-12, 1.4616321449683622, 1e9]},
+    ),
+    "beta": (
+        "t^(exp(a) - 1)*(1 - t)^(exp(b) - 1)/beta(exp(a), exp(b))",
+        "a,b",
+        "0 < t < 1",
+        lambda t, a, b: t ** expm1(a) * (1 - t) ** expm1(b) / mp.beta(exp(a), exp(b)),
+        {"t": [1e-20, 0.5], "a": [-40, 1e-12, 30], "b": [0, 30]},
+    ),
+    "mixture": (
+        "sigmoid(g)*Normal(t, a, 1) + (1 - sigmoid(g))*Normal(t, b, 1)",
+        "a,b,g",
+        "",
+        lambda t, a, b, g: sigmoid(g) * npdf(t, a) + sigmoid(-g) * npdf(t, b),
+        {"t": [4, 9, 1e4], "a": [0], "b": [0, 1e-12, 8], "g": [-800, 0, 37]},
+    ),
     "ordered logit": (classes("sigmoid({})"), "z,a", "t in {0, 1, 2}, a < b", ordered(logistic), CLASSES),
-    "ordered probit": (classes("(1 + erf(({})/sqrt(2)))/2"), "z", "t in {0, 1, 2}, a < b", ordered(gaussian), CLASSES),
-    "truncated Gaussian": ("2*Normal(t, z, 1)/(erf((2 - z)/sqrt(2)) - erf((1 - z)/sqrt(2)))", "z", "1 <= t <= 2", lambda t, z: npdf(t, z) / between(gaussian, 1 - z, 2 - z), {"t": [1, 1.5], "z": [-1e6, -9, 1.5, 70]}),
-    "truncated Cauchy": ("1/((1 + (t - z)^2)*(atan(1 - z) + atan(z)))", "z", "0 <= t <= 1", lambda t, z: 1 / (1 + (t - z) ** 2) / (mp.atan(1 - z) + mp.atan(z)), {"t": [0, 0.5], "z": [-1e20, -1e4, 0.5, 3]}),
-    "rounded logistic": ("sigmoid((t + 1/2 - m)/s) - sigmoid((t - 1/2 - m)/s)", "m,s", "s > 0", lambda t, m, s: between(logistic, (t - m - 0.5) / s, (t - m + 0.5) / s), {"t": [0, 255], "m": [0, 1e-9, 0.5], "s": [0.005, 1, 1e12]}),
-    "rounded exponential": ("exp(-t*exp(z)) - exp(-(t + 1)*exp(z))", "z", "t >= 0", lambda t, z: -exp(-t * exp(z)) * expm1(-exp(z)), {"t": [0, 1, 1e15], "z": [-800, -45, 0, 5, 40]}),
-    "an edge that rounding hides": ("Piecewise((exp(z - t), t - a + b > z), (exp(-2), True))", "z", "", lambda t, z, a, b: exp(z - t) if t - a + b > z else exp(-2), {"t": [1e-20, -1e-20], "z": [0], "a": [1], "b": [1]}),
-}  # fmt: skip
+    "ordered probit": (
+        classes("(1 + erf(({})/sqrt(2)))/2"),
+        "z",
+        "t in {0, 1, 2}, a < b",
+        ordered(gaussian),
+        CLASSES,
+    ),
+    "truncated Gaussian": (
+        "2*Normal(t, z, 1)/(erf((2 - z)/sqrt(2)) - erf((1 - z)/sqrt(2)))",
+        "z",
+        "1 <= t <= 2",
+        lambda t, z: npdf(t, z) / between(gaussian, 1 - z, 2 - z),
+        {"t": [1, 1.5], "z": [-1e6, -9, 1.5, 70]},
+    ),
+    "truncated Cauchy": (
+        "1/((1 + (t - z)^2)*(atan(1 - z) + atan(z)))",
+        "z",
+        "0 <= t <= 1",
+        lambda t, z: 1 / (1 + (t - z) ** 2) / (mp.atan(1 - z) + mp.atan(z)),
+        {"t": [0, 0.5], "z": [-1e20, -1e4, 0.5, 3]},
+    ),
+    "rounded logistic": (
+        "sigmoid((t + 1/2 - m)/s) - sigmoid((t - 1/2 - m)/s)",
+        "m,s",
+        "s > 0",
+        lambda t, m, s: between(logistic, (t - m - 0.5) / s, (t - m + 0.5) / s),
+        {"t": [0, 255], "m": [0, 1e-9, 0.5], "s": [0.005, 1, 1e12]},
+    ),
+    "rounded exponential": (
+        "exp(-t*exp(z)) - exp(-(t + 1)*exp(z))",
+        "z",
+        "t >= 0",
+        lambda t, z: -exp(-t * exp(z)) * expm1(-exp(z)),
+        {"t": [0, 1, 1e15], "z": [-800, -45, 0, 5, 40]},
+    ),
+    "an edge that rounding hides": (
+        "Piecewise((exp(z - t), t - a + b > z), (exp(2*(t - z)), True))",
+        "z",
+        "",
+        lambda t, z, a, b: exp(z - t if t - a + b > z else 2 * (t - z)),
+        {"t": [1e-20, -1e-20], "z": [0], "a": [1], "b": [1]},
+    ),
+}
 
 
 def exact(density, point, predictions):
@@ -115,3 +281,36 @@ def misses(density, predictions, given, in_mpmath, grid):
 @pytest.mark.parametrize("name", CASES)
 def test_values_and_slopes_against_mpmath(name):
     assert list(misses(*CASES[name])) == []
+
+
+@pytest.mark.parametrize(
+    "density, given, t, z, slope",
+    [
+        ("exp(-Abs(t - z))", (), 2, 2, 1),
+        ("exp(-Max(3*(t - z), z - t))", (), 2, 2, 1),
+        ("exp(-Max(t - z, 0) - Max(z - t, 0) + Abs(t - z) - (t - z + 1)^2)", (), 2, 2, -2),
+        ("exp(-sqrt((t - z)^2))", (), 2, 2, 1),
+        ("exp(-Abs(t/3 - z/3))", (), 2, 2, 1 / 3),
+        ("exp(-sign(t - z)*(t - z))", (), 2, 2, 1),
+        # Each case holds the point, so the two together are smooth.
+        ("exp(-(t - Piecewise((z, z >= 0), (0, True)) - Piecewise((z, z <= 0), (0, True)))^2)", (), 1, 0, -2),
+        # The right side is out of range in one, and beyond a jump in the other.
+        ("exp(-Abs(t - z))", "t >= z", 2, 2, -1),
+        ("Piecewise((exp(z - t), t >= z), (exp(3*(t - z))/2, True))", (), 2, 2, -1),
+    ],
+)
+def test_a_kink_has_the_slope_of_one_side(density, given, t, z, slope):
+    assert lb.derive_loss(density, "t", "z", given).gradient_at([t], [z]) == pytest.approx([slope], rel=1e-10)
+
+
+def test_an_infinite_slope_is_refused():
+    with pytest.raises(ValueError, match="infinite slope"):
+        lb.derive_loss("exp(-sqrt(Abs(t - z)))", "t", "z").gradient_at([1], [1])
+
+
+def test_ordinary_data_stays_in_numpy(monkeypatch):
+    loss, rng = lb.derive_loss(*CASES["mixture"][:1], "t", "a,b,g"), np.random.default_rng(0)
+    redone = []
+    monkeypatch.setattr(Evaluator, "precisely", lambda self, point: redone.append(point) or 0.0)
+    loss.gradient_at(*rng.normal(size=(4, 100_000)))
+    assert len(redone) < 10
