@@ -73,8 +73,8 @@ class _Density:
         """Values to try, with some around each number in the givens. They meet the symbol's own givens."""
         givens = self.model.conditions
         stated = [float(node.name) for given in givens for node in given.walk() if node.op == "number"]
-        nearby = np.outer(stated, [0.5, 0.8, 1.01, 1.25, -0.5, -0.8, -1.01, -1.25]).ravel()
-        usual = _PREDICTED if symbol in self.model.predictions else _FIXED
+        nearby = np.outer(stated, [0.51, 0.83, 1.01, 1.27, -0.51, -0.83, -1.01, -1.27]).ravel()
+        usual = _PREDICTED if symbol in self.model.predictions else [*_FIXED, *np.ceil(nearby)]
         pool = np.array(self.model.listed(symbol) or [*usual, *nearby])
         for given, test in zip(givens, self.givens, strict=True):
             if set(given.free()) == {symbol} and (met := test({symbol.name: pool})).any():

@@ -133,7 +133,7 @@ class DerivedLoss(Shown):
         It applies the chain rule to the formula that a call computes, and keeps the same bound. At a kink it
         gives the slope on the right, or that on the left if the loss jumps or a given ends there. An infinite
         slope raises ``ValueError``. A prediction that lies exactly where two cases of a ``Piecewise`` meet
-        takes a millisecond or two.
+        takes about a millisecond.
 
         Example:
             >>> import lossbook as lb
