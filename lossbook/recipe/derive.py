@@ -5,21 +5,26 @@ from dataclasses import replace
 from itertools import chain, count
 from typing import Any
 
-from lossbook.checker.check import decide
-from lossbook.derivation import Derivation, StepError
-from lossbook.formula.abbreviations import substitute
-from lossbook.formula.tree import Formula, FormulaError, negative, symbol
+from stepcheck.checking import decide
+from stepcheck.derivation import Derivation, StepError
+from stepcheck.formula.abbreviations import substitute
+from stepcheck.formula.tree import Formula, FormulaError, negative, symbol
+from lossbook.recipe.area import refuse_unnormalized
 from lossbook.recipe.gradient import prove_gradient
 from lossbook.recipe.logs import Logs, Move, log
 from lossbook.recipe.loss import DerivedLoss
 from lossbook.recipe.model import Model
+from lossbook.recipe.normalization import prove_normalized
+from lossbook.recipe.proofs import advice_for_a_density, first_proved, refusal
 from lossbook.recipe.stable import stable
 from lossbook.recipe.terms import (
     ONE,
+    ZERO,
     Term,
     as_terms,
     call,
     collected,
+    compared,
     multiplied_out,
     negated,
     total,
@@ -32,8 +37,10 @@ def derive_loss(
 ) -> DerivedLoss:
     """Derive the loss of a distribution by maximum likelihood.
 
-    The density is assumed to be normalized: that is not checked. It must be positive wherever the
-    assumptions hold, so they are also the place to state its support.
+    The density must be positive wherever the assumptions hold, so they are also the place to state its
+    support. If the checker can prove that its area is 1, the result shows that proof. If not, the result says
+    that this is assumed. A numerical test then refuses a density whose area changes with a prediction, both
+    as a sum and as an integral, at every value of an indicator. A missing constant factor does no harm.
 
     Args:
         density: The density or probability of one sample, as text or SymPy, with no sum or integral.
@@ -49,7 +56,9 @@ def derive_loss(
         negative log-likelihood, constants included, and ``loss.gradient_at(t, z, sigma=2)`` gives the slopes.
 
     Raises:
-        StepError: A step could not be proved. The message names any assumption that is missing.
+        StepError: The density could not be proved positive, or its slope could not be proved. The message
+            names any assumption that is missing.
+        FormulaError: The density cannot be read, or its area changes with a prediction.
 
     Example:
         >>> poisson = derive_loss("exp(z)^t * exp(-exp(z)) / factorial(t)", "t", "z", given="t >= 0")
@@ -72,33 +81,45 @@ def derive_loss(
 
         Write cases, such as extra zeros, as ``Piecewise((..., t == 0), (..., True))``.
     """
-    return derive(Model(density, target, prediction, given, let))
+    with advice_for_a_density():
+        loss = derive(model := Model(density, target, prediction, given, let))
+    # An integral cannot see a mass at one point, so its proof does not settle a density with cases.
+    if loss.normalization is None or compared([model.density], [model.target], kinks=False):
+        refuse_unnormalized(model, loss.computation.lines[-1])
+    return loss
 
 
 def derive(model: Model) -> DerivedLoss:
+    """Pickles load through this, so it leaves the test of the area to derive_loss."""
     log_density = call("log", model.density)
-    defined = decide(log_density, log_density, model.givens, "=")
-    if not defined:
-        needs = " and ".join(map(str, defined.needs))
-        cause = f"This needs {needs}." if needs else defined.reason
-        raise StepError(
-            f"The density could not be proved positive, so it may have no logarithm. {cause} "
-            "State the support, and each symbol's range, in `given`.",
-            defined,
-        )
+    if not (defined := decide(log_density, log_density, model.givens, "=")):
+        raise refusal("The density could not be proved positive, so it may have no logarithm.", defined)
 
     moves = list(Logs(model, model.varies).moves(log(model.density)))
     tidying = list(_tidying(moves[-1][0] if moves else log(model.density), model))
     expression = total(tidying[-1][0])
     for each in model.predictions:
         if each.expr not in expression.expr.free_symbols:
-            raise FormulaError(f"The prediction {each} cancels out of this density, so it cannot be learned.")
+            raise FormulaError(
+                f"The prediction {each} cancels out of this density, so it cannot be learned. "
+                "Check the density, or leave that symbol out of `prediction`."
+            )
 
-    derivation = _likelihood_to_loss(model, moves, tidying)
-    gradients = [prove_gradient(expression, each, model) for each in model.predictions]
+    normalization = prove_normalized(model)
+    premise = "Assume that the samples are independent"
+    premise += "." if normalization else ", and that their density is normalized."
+    try:
+        derivation = _likelihood_to_loss(model, premise, moves, tidying)
+    except (StepError, FormulaError):
+        derivation, expression = _likelihood_to_loss(model, premise, [], []), negative(log_density)
     in_log_space = total(negated(as_terms(stable(log_density, model))))
-    computation = Derivation(negative(log_density), model.givens).step(in_log_space, "Work in log space.")
-    return DerivedLoss(model, derivation, expression, gradients, computation)
+    try:
+        gradients = [prove_gradient(expression, each, model) for each in model.predictions]
+        start = Derivation(negative(log_density), model.givens)
+        computation = first_proved(start, [in_log_space, negative(log_density)], "Work in log space.")
+    except StepError as error:
+        raise refusal(f"The slope of the loss {expression} could not be proved.", error.verdict) from None
+    return DerivedLoss(model, derivation, expression, gradients, computation, normalization)
 
 
 def _tidying(log_density: list[Term], model: Model) -> Iterator[Move]:
@@ -114,7 +135,8 @@ def _tidying(log_density: list[Term], model: Model) -> Iterator[Move]:
             yield (terms := moved), reason
 
 
-def _likelihood_to_loss(model: Model, moves: list[Move], tidying: list[Move]) -> Derivation:
+def _likelihood_to_loss(model: Model, premise: str, moves: list[Move], tidying: list[Move]) -> Derivation:
+    """With no moves, it takes the steps that hold for any positive density p, however large its formula."""
     taken = {each.name for each in model.symbols}
 
     def fresh(*names: str) -> Formula:
@@ -136,11 +158,15 @@ def _likelihood_to_loss(model: Model, moves: list[Move], tidying: list[Move]) ->
     def argmin(objective: Formula) -> Formula:
         return Formula("argmin", (objective, theta))
 
-    likelihood = over_samples("Product", model.density)
+    density, givens = model.density, model.givens
+    if not tidying:
+        density = Formula("apply", (model.target, *model.predictions), fresh("p", "f").name)
+        givens, premise = [Formula(">", (density, ZERO))], f"{premise} Call that density ${density.name}$."
+    likelihood = over_samples("Product", density)
     derivation = Derivation(
         Formula("argmax", (likelihood, theta)),
-        [substitute(given, sample) for given in model.givens],
-        reason="Assume that the samples are independent, and that their density is normalized.",
+        [substitute(given, sample) for given in givens],
+        reason=premise,
         parameters=theta.name,
     )
     lines = [
@@ -149,7 +175,7 @@ def _likelihood_to_loss(model: Model, moves: list[Move], tidying: list[Move]) ->
             "The log is increasing, and a minus sign turns a maximum into a minimum.",
         ),
         (
-            negative(over_samples("Sum", call("log", model.density))),
+            negative(over_samples("Sum", call("log", density))),
             "The log of a product is the sum of the logs.",
         ),
         *((negative(over_samples("Sum", total(terms))), reason) for terms, reason in moves),

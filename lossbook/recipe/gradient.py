@@ -4,11 +4,12 @@ from typing import Any
 
 import sympy
 
-from lossbook.derivation import Derivation
-from lossbook.formula.definitions import unfold
-from lossbook.formula.tree import RELATIONS, Formula
+from stepcheck.derivation import Derivation
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.tree import Formula
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import ZERO, holds
+from lossbook.recipe.proofs import first_proved
+from lossbook.recipe.terms import ZERO, as_term, compared, holds, is_call
 
 
 class _Sign(sympy.Function):
@@ -27,23 +28,26 @@ def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivati
     """The derivative, away from any kink. The derivation's givens say where those are."""
     smooth = loss.expr.replace(sympy.Abs, _Abs).replace(sympy.sign, _Sign)
     smooth = smooth.rewrite((sympy.Max, sympy.Min), sympy.Piecewise)
-    slope = _shortest(smooth.diff(prediction.expr), model.target.expr)
-    slope = slope.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign)
+    slope = smooth.diff(prediction.expr)
+    forms = [
+        each.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign)
+        for each in (_shortest(slope, model.target.expr), slope)
+    ]
     start = Derivation(
-        Formula("Derivative", (loss, prediction)), [*model.givens, *_off_kinks(loss, prediction)]
+        Formula("Derivative", (loss, prediction)), [*model.givens, *_off_kinks(loss, prediction, model)]
     )
-    return start.step(slope, "Differentiate one sample's loss.")
+    return first_proved(start, forms, "Differentiate one sample's loss.")
 
 
-def _off_kinks(loss: Formula, prediction: Formula) -> list[Formula]:
-    pairs: list[tuple[Formula, ...]] = []
-    for node in unfold(loss).walk():
-        if node.op == "call" and node.name in ("Abs", "sign"):
-            pairs.append((node.args[0], ZERO))
-        elif node.op in RELATIONS or (node.op == "call" and node.name in ("Max", "Min")):
-            pairs += [(a, b) for place, a in enumerate(node.args) for b in node.args[place + 1 :]]
-    conditions = dict.fromkeys(Formula("!=", pair) for pair in pairs)
-    return [condition for condition in conditions if holds(condition, [prediction])]
+def _off_kinks(loss: Formula, prediction: Formula, model: Model) -> list[Formula]:
+    conditions = [Formula("!=", pair) for pair in compared([loss], [prediction])]
+    for power in (node for node in unfold(loss).walk() if node.op == "**" and holds(node, [prediction])):
+        base, exponent = power.args
+        if not exponent.expr.is_integer:
+            # A power has no slope that the prover knows where a factor of its base is 0.
+            factors = [each.args[0] if is_call(each, "Abs") else each for each in as_term(base).above]
+            conditions += [Formula("!=", (each, ZERO)) for each in factors if not model.knows(each, "!=")]
+    return list(dict.fromkeys(conditions))
 
 
 def _shortest(slope: Any, target: Any) -> Any:

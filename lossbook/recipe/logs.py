@@ -5,10 +5,10 @@ from fractions import Fraction
 
 import sympy
 
-from lossbook.formula.abbreviations import substitute
-from lossbook.formula.definitions import unfold
-from lossbook.formula.reading import read_term
-from lossbook.formula.tree import Formula, symbol
+from stepcheck.formula.abbreviations import substitute
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.reading import read_term
+from stepcheck.formula.tree import Formula, symbol
 from lossbook.recipe.model import Model
 from lossbook.recipe.terms import ONE, ZERO, Term, as_term, as_terms, call, is_call, total
 

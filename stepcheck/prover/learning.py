@@ -47,13 +47,10 @@ def with_facts(
     for fact in added:
         if fact.signs != JUST_ZERO:
             learn(fact)
-    if cuts or any(
-        fact.signs == JUST_ZERO for fact in added
-    ):  # Normal forms change, so all is learned again.
-        context.solved = []
-        for fact in sorted(
-            (f for f in reversed(context.assumed) if f.signs == JUST_ZERO), key=_solving_order
-        ):
+    if cuts or any(fact.signs == JUST_ZERO for fact in added):
+        # Normal forms change, so all is learned again.
+        context.solved, equations = [], [fact for fact in context.assumed[::-1] if fact.signs == JUST_ZERO]
+        for fact in sorted(equations, key=_solving_order):
             learn(fact)
         for fact in list(context.facts):
             if context.normal(fact.term) != fact.term and fact in context.facts:

@@ -53,6 +53,10 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
         factor = term.at(context.index(term, *term.limits))
         if _within(Goal(context, factor, signs), depth):
             return True
+    if signs == JUST_ZERO and (test := strategies.first_of_list(context, term)) is not None:
+        context.spend(20)
+        context.use("cases")
+        return all(_within(Goal(context.case(test, side), term, signs), depth) for side in (signs, NONZERO))
     goal = Goal(context, context.normal(term), signs)
     numerator = fraction(context, goal.term)[0]
     if numerator == 0 or goal.term.is_Rational:

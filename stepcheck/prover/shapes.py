@@ -53,6 +53,8 @@ def by_shape(context: Context, term: Expr) -> Signs:
             for summand in term.args:
                 if (known := plus(known, signs(summand))) == ANY:
                     break
+            if known == ANY and len(term.args) == 2:
+                return _rise(context, term.args[0], -term.args[1])
             return known
         case Mul():
             return reduce(times, map(signs, term.args))
@@ -91,11 +93,26 @@ def by_shape(context: Context, term: Expr) -> Signs:
             return frozenset().union(*each)
         case Sign():
             return signs(term.args[0])
-        case Special() if SPECIALS[term.function].keeps_sign and term.args[2] == 0:
+        case Special() if SPECIALS[term.function].rises and term.args[2] == 0:
             return signs(term.argument)
     return (
         POSITIVE if term == pi else {Exp: POSITIVE, Delta: NONNEGATIVE, Parity: NONZERO}.get(type(term), ANY)
     )
+
+
+def _rise(context: Context, first: Expr, second: Expr) -> Signs:
+    """The signs of f(u) - f(v), from those of u - v. Multiplied out, it might be too large to follow."""
+    context.spend(1)
+    if first.is_Mul and second.is_Mul and (shared := set(first.args) & set(second.args)):
+        rests = (Mul(*(arg for arg in side.args if arg not in shared)) for side in (first, second))
+        return times(context.signs(Mul(*shared)), _rise(context, *rests))
+    if first.is_Pow and second.is_Pow and first.exp == second.exp:
+        if context.allows("rising", context.signs(first.base) | context.signs(second.base) <= POSITIVE):
+            return times(context.signs(first.exp), context.signs(first.base - second.base))
+    elif isinstance(first, Exp) and isinstance(second, Exp):
+        context.use("rising")
+        return context.signs(first.args[0] - second.args[0])
+    return ANY
 
 
 def lemmas(context: Context, atom: Expr) -> list[tuple[Expr, Signs]]:

@@ -1,6 +1,8 @@
 """Which signs a term can take: from its shape, from its factors, and from the facts about its atoms."""
 
+from collections.abc import Iterator
 from functools import reduce
+from itertools import combinations
 from math import lcm
 
 from sympy import Add, Expr, Mul
@@ -11,7 +13,8 @@ from stepcheck.prover.bounds import Bounds
 from stepcheck.prover.context import Context
 from stepcheck.prover.lookup import facts_about
 from stepcheck.prover.shapes import by_shape, times, to_the
-from stepcheck.prover.terms import Exp, Log, Stuck, atoms, powers
+from stepcheck.prover.specials import SPECIALS
+from stepcheck.prover.terms import Exp, Log, Special, Stuck, atoms, powers
 
 
 def signs_of(context: Context, term: Expr) -> Signs:
@@ -37,7 +40,7 @@ def _by_facts(context: Context, polynomial: Expr) -> Signs:
     known = ANY if polynomial.is_Add else by_shape(context, polynomial)
     if len(known) <= 1:
         return known
-    facts = facts_about(context, polynomial)
+    facts = [*facts_about(context, polynomial), *_rising(context, polynomial)]
     for term, signs in facts:
         if scale := ratio(polynomial, term):
             known &= times(signs, by_shape(context, scale))
@@ -55,6 +58,20 @@ def _by_facts(context: Context, polynomial: Expr) -> Signs:
     if len(known) > 1 and (twin := same_sign(context, polynomial, simpler=True)) is not None:
         known &= context.signs(twin)
     return known
+
+
+def _rising(context: Context, polynomial: Expr) -> Iterator[tuple[Expr, Signs]]:
+    """f(u) - f(v) has the sign of u - v. These functions are odd, so f(u) + f(v) has that of u + v."""
+    values = [atom for atom in atoms(polynomial) if isinstance(atom, Special)]
+    for first, second in combinations(values, 2):
+        context.spend(1)
+        (name, u, order), (other, v, _) = first.args, second.args
+        if name == other and context.allows(
+            "rising", SPECIALS[name.name].rises and order == second.args[2] == 0
+        ):
+            for side in 1, -1:
+                if (signs := context.signs(u + side * v)) != ANY:
+                    yield first + side * second, signs
 
 
 def same_sign(context: Context, term: Expr, simpler: bool = False) -> Expr | None:

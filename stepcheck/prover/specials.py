@@ -12,7 +12,7 @@ from stepcheck.prover.terms import Exp, Log, Special
 class Known(NamedTuple):
     slope: Callable[..., Expr] | None = None  # with none, each derivative is a function of its own
     symmetry: int = 0  # -1 if it is odd, and 1 if it is even with the value 1 at 0
-    keeps_sign: bool = False  # whether f(u) has the sign of u
+    rises: bool = False  # whether it is odd and strictly increasing
     needs_positive: bool = False  # whether it is taken to be defined only for u > 0
     lemmas: Callable[[Special], list[tuple[Expr, Signs]]] = lambda value: []
 

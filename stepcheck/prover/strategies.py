@@ -63,6 +63,21 @@ def _in_force(term: Expr) -> Iterator[Expr]:
     yield term
 
 
+def first_of_list(context: Context, term: Expr) -> Expr | None:
+    """The first open test in a list of cases t = 0, t = 1, ... Over one denominator, such a list is huge."""
+    for part in _in_force(term):
+        tests = []
+        while isinstance(part, Cases) and part.args[1] == part.args[3] and not is_open(part):
+            tests.append(part.args[0])
+            part = part.args[1]
+        for test in tests if len(tests) > 1 else ():
+            if context.signs(test) == JUST_ZERO or Fact(test, JUST_ZERO) in context.assumed:
+                break
+            if 0 in context.signs(test) and Fact(test, NONZERO) not in context.assumed:
+                return test
+    return None
+
+
 def splits(goal: Goal) -> Iterator[tuple[str, Iterator[Context]]]:
     context, term, _ = goal
     near = Add(term, *(fact for fact, _ in facts_about(context, fraction(context, term)[0])), evaluate=False)
