@@ -7,6 +7,7 @@ treats all kinds alike. Only `scoped_args` knows what binds what.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar, Final, NamedTuple, Self, TypeVar
 
 from stepcheck.formula.traits import Relation, Traits
@@ -30,6 +31,9 @@ class Key(NamedTuple):
     kind: type[Formula]
     name: str
     arity: int = 0
+
+
+key_of: Callable[[type[Formula], str, int], Key] = lru_cache(maxsize=1000)(Key)  # quicker than a new one
 
 
 def _part(place: int | slice) -> Any:
@@ -58,7 +62,7 @@ class Formula:
 
     @property
     def key(self) -> Key:
-        return Key(type(self), self.name, len(self.args))
+        return key_of(type(self), self.name, len(self.args))
 
     def with_args(self, *args: Formula) -> Self:
         return type(self)(*args)

@@ -43,6 +43,10 @@ class Bound(Symbol):
         return name
 
 
+# SymPy orders terms by the names of their classes, and proofs are shortest where symbols come first.
+Name.__name__ = General.__name__ = Bound.__name__ = Symbol.__name__
+
+
 class Atom(Expr):
     is_commutative = True
     is_number = False

@@ -10,7 +10,7 @@ from stepcheck.claim import Claim
 from stepcheck.formula import tree
 from stepcheck.formula.tree import Formula, Key, Symbol
 from stepcheck.refuter.evaluation import Cell, literal
-from stepcheck.refuter.intervals import ONE, ZERO, CannotTell, Interval, Real, size
+from stepcheck.refuter.intervals import ONE, ZERO, CannotTell, Interval, Real, size, small_fraction
 
 SIMPLE = [Fraction(text) for text in "0 1 -1 2 1/2 -2 3 -1/2 1/4 3/4 1/3 2/3 4 -3 5 10 -10 1/10 100".split()]  # noqa: SIM905
 _RANKS = {value.as_integer_ratio(): rank for rank, value in enumerate(SIMPLE)}
@@ -58,19 +58,19 @@ class Urn:
 
         def draw(cell: Cell) -> Fraction:
             if self.is_size(cell) and (style != "zero" or "positive" in self.claim.traits[cell.key]):
-                return Fraction(choice(sizes))
+                return small_fraction(choice(sizes))
             integer = "integer" in self.claim.traits.get(cell.key, ())
             # Published slips vanish at 0 and 1, so an ordinary number is neither.
-            value = Fraction(choice((2, 3, 4, 6, 8, 9, 12, 13, 16)), choice((5, 7, 11)))
+            value = small_fraction(choice((2, 3, 4, 6, 8, 9, 12, 13, 16)), choice((5, 7, 11)))
             if integer:
-                value = Fraction(random.randint(1, 4))
+                value = small_fraction(random.randint(1, 4))
             match style:
                 case "mixed" if not (integer and cell.kind is Symbol):
                     value *= choice((1, 1, -1))
                 case "negative":
                     value = -value
                 case "unit" if not integer:
-                    value = Fraction(random.randint(1, 12), 13)
+                    value = small_fraction(random.randint(1, 12), 13)
                 case "small":
                     value = choice(SIMPLE[:7])
                 case "binary" | "zero":

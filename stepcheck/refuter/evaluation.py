@@ -23,6 +23,7 @@ from stepcheck.refuter.intervals import (
     near,
     possible_signs,
     sign,
+    small_fraction,
     whole,
 )
 
@@ -40,7 +41,7 @@ class Cell(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return Key(self.kind, self.name, len(self.args))
+        return tree.key_of(self.kind, self.name, len(self.args))
 
 
 class Nudge(NamedTuple):
@@ -93,7 +94,8 @@ class Evaluator:
             cell = self.cell(node, scope)
             return self._read(cell) + self._nudge(cell) if self.nudges else self._read(cell)
         if isinstance(node, tree.Number):
-            return bounded(literal(node.name), self.arithmetic)
+            exact = literal(node.name)
+            return exact if len(node.name) < 3 else bounded(exact, self.arithmetic)
         if self.zero and not self.depth and self.zero[:2] == (node, scope):
             self.reads |= self.zero[2]
             return ZERO
@@ -131,7 +133,7 @@ class Evaluator:
             raise CannotTell
         self.arithmetic.spend(high - low + 1)
         body, index = node.body, node.index.name
-        return [(body, scope | {index: Fraction(i)}) for i in range(low, high + 1)]
+        return [(body, scope | {index: small_fraction(i)}) for i in range(low, high + 1)]
 
     def combine(self, kind: type[Formula], values: list[Value]) -> Value:
         adds = kind is tree.Plus or kind is tree.Sum

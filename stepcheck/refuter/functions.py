@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from mpmath import libmp as mp
@@ -132,11 +132,15 @@ def _real_function(name: str, x: Real, arithmetic: Arithmetic) -> Real:
         return _gamma_family(name, x, arithmetic)
     if name == "log" and isinstance(x, Fraction) and size(x) < 12:
         # Written in primes, log(4) is exactly 2*log(2).
-        primes = factorint(x.numerator) | {prime: -count for prime, count in factorint(x.denominator).items()}
-        logs = {arithmetic.compute(_log, Fraction(prime), work=25): count for prime, count in primes.items()}
-        return sum((log * Fraction(count) for log, count in logs.items()), ZERO)
+        return sum((arithmetic.compute(_log, prime, work=25) * count for prime, count in _primes(x)), ZERO)
     bounds, work, exact, _ = _FUNCTIONS[name]
     return exact[x] if x in exact else arithmetic.compute(bounds, x, work=work)
+
+
+@cache
+def _primes(x: Fraction) -> list[tuple[Fraction, Fraction]]:
+    counts = factorint(x.numerator) | {prime: -count for prime, count in factorint(x.denominator).items()}
+    return [(Fraction(prime), Fraction(count)) for prime, count in counts.items()]
 
 
 def _gamma_family(name: str, x: Real, arithmetic: Arithmetic) -> Real:

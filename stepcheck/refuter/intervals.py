@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from typing import Any
 
 from mpmath import libmp as mp
 
 ZERO, ONE = Fraction(0), Fraction(1)
 _MINUS_ONE = -ONE
+small_fraction = lru_cache(maxsize=200)(Fraction)  # the same few are made again and again
 MOST_EXACT_BITS = 4000
 MOST_TERMS = 6
 BY_SIZE = cmp_to_key(mp.mpf_cmp)
@@ -144,7 +145,8 @@ def whole(x: object) -> int:
 
 
 def size(x: Fraction) -> int:
-    return x.numerator.bit_length() + x.denominator.bit_length()
+    top, bottom = x.as_integer_ratio()
+    return top.bit_length() + bottom.bit_length()
 
 
 def near(x: Real) -> Fraction:
