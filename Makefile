@@ -10,7 +10,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 FETCHED := site/node_modules/.package-lock.json
 RUNTIME := _build/runtime
-ARCHIVES := $(RUNTIME)/stdlib.zip $(RUNTIME)/libraries.zip $(RUNTIME)/lossbook.zip
+ARCHIVES := $(RUNTIME)/stdlib.zip $(RUNTIME)/libraries.zip $(RUNTIME)/stepcheck.zip
 PACKER := $(FETCHED) site/runtime/pack.mjs site/runtime/pack.py
 
 # The arrays are small, so more threads only get in each other's way.
@@ -47,7 +47,7 @@ notebooks: $(INSTALLED)
 
 # loadscope keeps the cells of a notebook in one process.
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadscope --doctest-modules --nbval chapters lossbook tests
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadscope --doctest-modules --nbval chapters lossbook stepcheck tests
 
 # Needs npm, and Chromium or Chrome on the PATH.
 test-site: $(FETCHED) book
@@ -85,5 +85,5 @@ $(RUNTIME)/stdlib.zip: $(PACKER)
 $(RUNTIME)/libraries.zip: $(PACKER) $(INSTALLED)
 	node site/runtime/pack.mjs $@ $(VENV)/lib/python*/site-packages/sympy* $(VENV)/lib/python*/site-packages/mpmath*
 
-$(RUNTIME)/lossbook.zip: $(PACKER) site/runtime/reply.py $(shell find lossbook -name '*.py')
-	node site/runtime/pack.mjs $@ lossbook site/runtime/reply.py
+$(RUNTIME)/stepcheck.zip: $(PACKER) site/runtime/reply.py $(shell find stepcheck -name '*.py')
+	node site/runtime/pack.mjs $@ stepcheck site/runtime/reply.py

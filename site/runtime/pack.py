@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
-NOT_NEEDED = {"tests", "benchmarks", "datasets"}
+NOT_NEEDED = {"tests", "benchmarks"}
 
 warnings.simplefilter(
     "ignore", SyntaxWarning

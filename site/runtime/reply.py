@@ -2,7 +2,7 @@
 
 import json
 
-from lossbook import Exercise, FormulaError, check
+from stepcheck import Exercise, FormulaError, check
 from stepcheck.display import Block, listing, sentence, strong
 from stepcheck.formula.reading import read_givens, read_term, split_definitions
 

@@ -1,7 +1,7 @@
-// Runs lossbook in Pyodide, away from the page. Each message to the page names the stage that it has reached.
+// Runs stepcheck in Pyodide, away from the page. Each message to the page names the stage that it has reached.
 import { loadPyodide } from "./pyodide.mjs";
 
-const ARCHIVES = ["libraries.zip", "lossbook.zip"];
+const ARCHIVES = ["libraries.zip", "stepcheck.zip"];
 
 // Pyodide reports no progress, and waits for ever on a failed download. So every download passes through here.
 const download = fetch;

@@ -33,7 +33,7 @@ class Key(NamedTuple):
     arity: int = 0
 
 
-key_of: Callable[[type[Formula], str, int], Key] = lru_cache(maxsize=1000)(Key)  # quicker than a new one
+key_of: Callable[..., Key] = lru_cache(maxsize=1000)(Key)  # quicker than a new one
 
 
 def _part(place: int | slice) -> Any:

@@ -53,33 +53,42 @@ def rewritten(context: Context, atom: Expr) -> Expr:
     return atom
 
 
-def facts_about(context: Context, polynomial: Expr) -> list[tuple[Expr, Signs]]:
-    """Polynomials of known sign that share an atom with this one, or with such a polynomial."""
-    found: dict[tuple[Expr, Signs], None] = {}
-    queue = atoms(polynomial)
+def facts_about(context: Context, polynomial: Expr) -> dict[tuple[Expr, Signs], int]:
+    """Polynomials of known sign that share an atom with this one, or with such a polynomial.
+
+    Each comes with the rules that it rests on, for the caller to record if it makes use of the fact.
+    """
+    found: dict[tuple[Expr, Signs], int] = {}
+    queue, ledger, before = atoms(polynomial), context.ledger, context.ledger.used
     for atom in queue:
-        context.spend(len(context.facts) // 4)
-        stated = list(context.recall(lemmas, atom, meanwhile=[]))
-        for fact in context.facts:
-            count = len(stated)
-            if not fact.for_all:
-                stated += [(fact.term, fact.signs)] * (atom in atoms(fact.term))
-            elif not names_in(fact.term).isdisjoint(names_in(atom)) or _is_bound(atom, fact):
-                about = Add(atom, polynomial, evaluate=False)
-                for put in instances(context, fact.for_all, about if subscripts(about) else _FIRST_ENTRY):
-                    if atom in atoms(put(fact.term)) and _applies(context, fact, put):
-                        stated.append((put(fact.term), fact.signs))
-            context.ledger.used |= fact.used * (len(stated) > count)
-        for term, signs in stated:
+        for term, signs, used in list(_stated(context, atom, polynomial)):
+            ledger.used = used
             context.spend(len(term.args) // 8)
             term, below = fraction(context, context.normal(term)) if signs != ANY else (S.Zero, {})
             if below or term.is_Rational or len(queue) > 16:
                 continue
             if 0 not in signs and len(signs) == 1 and context.is_integer(term):
-                found[term - sum(signs), signs | JUST_ZERO] = None
-            found[term, signs] = None
+                found[term - sum(signs), signs | JUST_ZERO] = ledger.used
+            found[term, signs] = ledger.used
             queue += [each for each in atoms(term) if each not in queue]
-    return list(found)
+    ledger.used = before
+    return found
+
+
+def _stated(context: Context, atom: Expr, polynomial: Expr) -> Iterator[tuple[Expr, Signs, int]]:
+    context.spend(len(context.facts) // 4)
+    context.ledger.used = 0
+    for term, signs in context.recall(lemmas, atom, meanwhile=[]):
+        yield term, signs, context.ledger.used
+    for fact in context.facts:
+        context.ledger.used = fact.used
+        if not fact.for_all:
+            yield from [(fact.term, fact.signs, fact.used)] * (atom in atoms(fact.term))
+        elif not names_in(fact.term).isdisjoint(names_in(atom)) or _is_bound(atom, fact):
+            about = Add(atom, polynomial, evaluate=False)
+            for put in instances(context, fact.for_all, about if subscripts(about) else _FIRST_ENTRY):
+                if atom in atoms(put(fact.term)) and _applies(context, fact, put):
+                    yield put(fact.term), fact.signs, context.ledger.used
 
 
 def names_in(term: Expr) -> set[Expr]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from sympy import Add, Expr
 
@@ -89,11 +90,12 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
 
 def _vanishes(context: Context, numerator: Expr) -> bool:
     """Divide by the equations that could not be solved for one atom."""
-    equations = [term for term, signs in facts_about(context, numerator) if signs == JUST_ZERO]
+    facts = facts_about(context, numerator).items()
+    equations = {term: used for (term, signs), used in facts if signs == JUST_ZERO}
     if equations and len(Add.make_args(numerator)) < 60:
         _, (goal, *divisors) = polynomials(context, [numerator, *equations])
         if remainder(context, goal, divisors) == 0:
-            context.use("givens")
+            context.ledger.used |= reduce(or_, equations.values(), BITS["givens"])
             return True
     return bool(context.facts) and not numerator.is_Rational and context.signs(numerator) == JUST_ZERO
 

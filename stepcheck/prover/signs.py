@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations
 from math import lcm
+from operator import or_
 
 from sympy import Add, Expr, Mul
 
@@ -40,10 +41,13 @@ def _by_facts(context: Context, polynomial: Expr) -> Signs:
     known = ANY if polynomial.is_Add else by_shape(context, polynomial)
     if len(known) <= 1:
         return known
-    facts = [*facts_about(context, polynomial), *_rising(context, polynomial)]
-    for term, signs in facts:
-        if scale := ratio(polynomial, term):
-            known &= times(signs, by_shape(context, scale))
+    facts = facts_about(context, polynomial) | dict.fromkeys(_rising(context, polynomial), 0)
+    for (term, signs), used in facts.items():
+        if (scale := ratio(polynomial, term)) and not known <= (
+            each := times(signs, by_shape(context, scale))
+        ):
+            known &= each
+            context.ledger.used |= used
     if len(known) <= 1 or not facts and not polynomial.is_Add:
         return known
     try:
@@ -51,6 +55,7 @@ def _by_facts(context: Context, polynomial: Expr) -> Signs:
     except Stuck:
         return known
     stated = list(zip(others, (signs for _, signs in facts), strict=True))
+    context.ledger.used = reduce(or_, facts.values(), context.ledger.used)
     bounds = Bounds(context, stated)
     known &= bounds.signs(goal)
     if len(known) > 1 and (equations := [other for other, signs in stated if signs == JUST_ZERO]):

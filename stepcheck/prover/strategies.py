@@ -174,7 +174,10 @@ def termwise(goal: Goal) -> Ways:
     weak = signs | JUST_ZERO
     named = [place for fact in context.solved if not fact.for_all for place in subscripts(fact.subject)]
     summands = Add.make_args(term)
+    used = context.ledger.used
     ways = [list(openings(context, summand, term)) for summand in summands]
+    if not any(each[1:] for each in ways):  # with one sum in each term, none changes places
+        context.ledger.used = used
     for limits in (
         dict.fromkeys(index.args[1:] for each in ways for index, _ in each) if signs != NONZERO else ()
     ):

@@ -87,13 +87,16 @@ def _sum(context: Context, body: Expr, index: Index, may_swap: bool) -> Expr:
     totals = []
     for product, constant in collect(body, [index]).items():
         _require_defined(context, constant, index)
-        total = _sum_of_product(context, product, index)
+        total = unswapped = _sum_of_product(context, product, index)
+        used = context.ledger.used
         if may_swap:
             swapped = (
                 _sum(context, context.normal(Sum.over(index, inner)), outer, may_swap=False)
                 for outer, inner in openings(context, product, index)
             )
             total = min([total, *swapped], key=lambda each: (size(each), order(each)))
+        if total is unswapped:
+            context.ledger.used = used
         totals.append(expand(context, constant * total))
     return Add(*totals)
 
