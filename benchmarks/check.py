@@ -11,7 +11,7 @@ from sympy.core.cache import clear_cache
 
 import lossbook as lb
 
-CASES = runpy.run_path(str(Path(__file__).parents[1] / "tests/checker/test_equalities.py"))["CASES"]
+CASES = runpy.run_path(str(Path(__file__).parents[1] / "tests/stepcheck/test_equalities.py"))["CASES"]
 
 
 def timed(call, *arguments):

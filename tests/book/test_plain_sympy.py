@@ -11,7 +11,7 @@ import pytest
 from stepcheck.claim import read_claim
 from stepcheck.formula.reading import read_givens, read_term
 
-from ..checker.soundness.referee import random_points
+from ..stepcheck.soundness.referee import random_points
 from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, spoiled, steps
 from .plain_sympy import confirms
 

@@ -1,6 +1,6 @@
 """No false step is proved, and no true one refuted, by the judgement of an evaluator in mpmath.
 
-For the long campaign: SOUNDNESS_STEPS=20000 pytest -s tests/checker/test_soundness.py -k random
+For the long campaign: SOUNDNESS_STEPS=20000 pytest -s tests/stepcheck/soundness -k random
 """
 
 import os
@@ -18,9 +18,9 @@ from stepcheck.prover.prove import prove
 from stepcheck.prover.signs import _enclosure
 from stepcheck.prover.terms import Log
 
-from .soundness.campaign import campaign
-from .soundness.generate import read_step
-from .soundness.referee import fault_in, random_points
+from .campaign import campaign
+from .generate import read_step
+from .referee import fault_in, random_points
 
 STEPS = int(os.environ.get("SOUNDNESS_STEPS", 150))
 

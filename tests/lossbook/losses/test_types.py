@@ -19,5 +19,5 @@ def test_the_stub_has_each_loss_with_its_real_arguments():
 
 
 def test_the_version_is_the_projects():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     assert lb.__version__ == project["version"]

@@ -13,8 +13,8 @@ from stepcheck.refuter.search import STRIPS, Search
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.reading import read_term
 
-from .soundness.generate import read_step
-from .soundness.referee import fault_in
+from ..soundness.generate import read_step
+from ..soundness.referee import fault_in
 
 
 def claim_of(line):
