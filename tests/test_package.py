@@ -1,29 +1,84 @@
 import ast
 import doctest
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
+from importlib.util import resolve_name
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
+import lossbook
+
 ROOT = Path(__file__).parents[1]
-LAYERS = """losses datasets plots formula notation display checker constants derivation
-    answer_form answer_typing answer_key exercise recipe""".split()  # noqa: SIM905
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("lossbook", "stepcheck")
+    for path in sorted((ROOT / package).rglob("*.py"))
+}
 
 
-def test_imports_run_one_way():
-    upward = []
-    for path in (ROOT / "lossbook").rglob("*.py"):
-        layer = path.relative_to(ROOT).with_suffix("").parts[1]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if (
-                layer != "__init__"
-                and isinstance(node, ast.ImportFrom)
-                and node.module.startswith("lossbook.")
-            ):
-                used = node.module.split(".")[1]
-                upward += [f"{path.name} imports {used}"] * (LAYERS.index(used) > LAYERS.index(layer))
-    assert not upward
+def imports_of(module):
+    """Each module that it imports, also inside a function or for the type checker alone."""
+    path = MODULES[module]
+    package = ".".join(path.parent.relative_to(ROOT).parts)
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            names = (f"{source}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else source for name in names)
+
+
+def is_in(module, *packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
+def imports_leaving(package):
+    """Each pair of a module in the package and a module outside it that the first imports."""
+    inside = [module for module in MODULES if is_in(module, package)]
+    assert inside
+    return [(module, used) for module in inside for used in imports_of(module) if not is_in(used, package)]
+
+
+def test_no_import_runs_in_a_circle():
+    TopologicalSorter({module: set(imports_of(module)) for module in MODULES}).prepare()
+
+
+def test_the_checker_needs_only_sympy_and_mpmath():
+    allowed = [*sys.stdlib_module_names, "sympy", "mpmath"]
+    assert not [(module, used) for module, used in imports_leaving("stepcheck") if not is_in(used, *allowed)]
+
+
+@pytest.mark.parametrize(
+    ("package", "barred"),
+    [
+        ("stepcheck.prover", "stepcheck.refuter"),
+        ("stepcheck.refuter", "stepcheck.prover"),
+        ("stepcheck.formula", "stepcheck"),
+    ],
+)
+def test_the_parts_of_the_checker_stay_apart(package, barred):
+    assert not [(module, used) for module, used in imports_leaving(package) if is_in(used, barred)]
+
+
+def documented_names():
+    page = (ROOT / "chapters" / "api.md").read_text(encoding="utf-8")
+    names = re.findall(r"^\.\. auto\w+:: (?:lossbook\.)?([\w.]+)", page, re.MULTILINE)
+    for module, members in re.findall(r"automodule:: lossbook\.(\w+)\n +:members: (.+)", page):
+        names += [f"{module}.{member}" for member in members.split(", ")]
+    return names
+
+
+@pytest.mark.parametrize("name", documented_names())
+def test_each_name_in_the_reference_is_there(name):
+    if "." in name or f"lossbook.{name}" in MODULES:
+        import_module(f"lossbook.{name.partition('.')[0]}")
+    assert attrgetter(name)(lossbook)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import lossbook as lb
-from stepcheck.formula.tree import OPTIMIZERS, Formula
+from stepcheck.formula.tree import Minus, Optimizer, Plus
 
 NOTEBOOKS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))}
 CHAPTERS = [name for name in NOTEBOOKS if name[:2].isdigit()]
@@ -29,8 +29,8 @@ def steps(names):
 
 def spoiled(line, relation):
     """A line and a relation that are false if the given ones are true."""
-    if line.op in OPTIMIZERS:
-        return line.with_args(Formula("neg", line.args[:1]), *line.args[1:]), relation
+    if isinstance(line, Optimizer):
+        return line.with_args(Minus(line.objective), *line.parameters), relation
     if relation == "=":
-        return Formula("+", (line, lb.parse("0.001"))), relation
+        return Plus(line, lb.parse("0.001")), relation
     return line, {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}[relation]

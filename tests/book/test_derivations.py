@@ -5,10 +5,10 @@ import pytest
 import lossbook as lb
 from stepcheck.checking import decide
 from stepcheck.claim import read_claim
+from stepcheck.formula.tree import Optimizer
 from stepcheck.refuter.rankings import rankings_differ
 from stepcheck.refuter.search import Search
 from stepcheck.refuter.two_settings import differing_optimizers
-from stepcheck.formula.tree import OPTIMIZERS
 
 from .book_steps import CHAPTERS, NOTEBOOKS, PART_ONE, exercises, spoiled, steps
 
@@ -30,7 +30,7 @@ def test_every_step_survives_the_full_search(book, chapter):
         claim = read_claim(above, line, givens, relation, earlier)
         search = Search(claim)
         assert (search.first_look() or search.keep_looking()) is None, line
-        if line.op in OPTIMIZERS:
+        if isinstance(line, Optimizer):
             assert not (differing_optimizers(claim) or rankings_differ(claim, rounds=4)), line
 
 

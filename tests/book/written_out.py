@@ -9,20 +9,23 @@ from itertools import product
 import sympy
 from sympy.core.function import AppliedUndef
 
+from stepcheck.formula import tree
+from stepcheck.formula.tree import find
+
 SIZES = (1, 2, 3)
 OPERATIONS = {
-    "+": sympy.Add,
-    "*": sympy.Mul,
-    "neg": lambda value: -value,
-    "/": lambda top, bottom: top / bottom,
-    "**": sympy.Pow,
-    "factorial": lambda value: sympy.gamma(value + 1),  # SymPy knows its sign only in this form
-    "in": lambda value, *values: sympy.Or(*(sympy.Eq(value, each) for each in values)),
-    "and": sympy.And,
-    "or": sympy.Or,
-    "not": sympy.Not,
-    "true": lambda: sympy.true,
-} | {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
+    tree.Plus: sympy.Add,
+    tree.Times: sympy.Mul,
+    tree.Minus: lambda value: -value,
+    tree.Quotient: lambda top, bottom: top / bottom,
+    tree.Power: sympy.Pow,
+    tree.Member: lambda value, *values: sympy.Or(*(sympy.Eq(value, each) for each in values)),
+    tree.And: sympy.And,
+    tree.Or: sympy.Or,
+    tree.Not: sympy.Not,
+    tree.Truth: lambda: sympy.true,
+}
+RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge}
 
 
 class Varying(sympy.Dummy):
@@ -64,26 +67,27 @@ def instances(claim, chosen=None):
 class Writer:
     def __init__(self, claim, chosen):
         self.claim, self.chosen = claim, chosen
-        self.sizes = {key[1] for key, traits in claim.traits.items() if {"integer", "positive"} <= traits}
+        self.sizes = {key.name for key, traits in claim.traits.items() if {"integer", "positive"} <= traits}
         self.parameters, self.symbols = set(), {}
         self.subscripts, self.varied_entries, self.domain = {1}, {}, []
 
     def indices(self):
         """The values of a free index: from -1 to just past every size and number that could bound it."""
-        formulas = [self.claim.lhs, self.claim.rhs, *(given.condition for given in self.claim.givens)]
-        ranges = [node for formula in formulas for node in formula.walk() if node.op in ("Sum", "Product")]
-        bounds = [*(node.args[3] for node in ranges), *formulas[2:]]
-        numbers = [int(node.name) for bound in bounds for node in bound.walk() if node.name.isdigit()]
+        bounds = [node.upper for node in find(tree.Counted, *self.claim.formulas)]
+        bounds += [given.condition for given in self.claim.givens]
+        numbers = [int(node.name) for node in find(tree.Number, *bounds) if node.name.isdigit()]
         return range(-1, max([*SIZES, *numbers]) + 2)
 
     def instance(self):
         sides, directions = [self.claim.lhs, self.claim.rhs], ()
-        if sides[0].op in ("argmin", "argmax"):
-            self.parameters, others = ({name.name for name in side.args[1:]} for side in sides)
+        if isinstance(sides[0], tree.Optimizer):
+            if not isinstance(sides[1], tree.Optimizer):
+                raise Beyond
+            self.parameters, others = ({name.name for name in side.parameters} for side in sides)
             if self.parameters != others:
                 raise Beyond
-            directions = tuple(1 if side.op == "argmin" else -1 for side in sides)
-            sides = [side.args[0] for side in sides]
+            directions = tuple(1 if isinstance(side, tree.Argmin) else -1 for side in sides)
+            sides = [side.objective for side in sides]
         parts = self.parts(sides)
         if self.varied_entries:  # only now is it known which entries a function must be seen to hold
             parts = self.parts(sides)
@@ -101,43 +105,55 @@ class Writer:
         return sympy.Tuple(*(sympy.Tuple(*part) for part in (written, givens, domain)))
 
     def write(self, node, scope):
-        if node.op == "number":
-            return sympy.Rational(node.name)
-        if node.op == "constant":
-            return getattr(sympy, node.name)
-        if node.op == "symbol" and node.name in scope:
-            return scope[node.name]
-        if node.op in ("symbol", "entry", "array"):
-            return self.unknown(node, [self.whole(arg, scope) for arg in node.args])
-        if node.op in ("Sum", "Product"):
-            body, index, *limits = node.args
-            low, high = (self.whole(limit, scope) for limit in limits)
-            self.domain.append(sympy.Ge(high, low - 1))
-            terms = [self.write(body, scope | {index.name: sympy.Integer(at)}) for at in range(low, high + 1)]
-            return sympy.Add(*terms) if node.op == "Sum" else sympy.Mul(*terms)
-        if node.op == "Integral":
-            body, index, *limits = node.args
-            variable = sympy.Dummy(index.name, real=True)
-            integrand = self.write(body, scope | {index.name: variable})
-            if integrand.has(AppliedUndef):  # its values cannot become one symbol
-                raise Beyond
-            return sympy.Integral(integrand, (variable, *(self.write(limit, scope) for limit in limits)))
-        args = [self.write(arg, scope) for arg in node.args]
-        if node.op == "apply":
-            arrays = {arg.name for arg in node.args if arg.op == "array"}
-            entries = [entry for entry, array in self.varied_entries.items() if array in arrays]
-            return sympy.Function(node.name, **self.assumptions(node))(*args, *entries)
-        if node.op == "Derivative":
-            if node.args[1].op == "entry":
-                self.varied_entries[args[1]] = node.args[1].name
-            return self.derivative(*args)
-        if node.op == "Piecewise" and sympy.true in args[1::2]:
-            return sympy.Piecewise(*zip(args[::2], args[1::2], strict=True))
-        name = node.name or node.op
-        if node.op != "call" and name not in OPERATIONS:
+        match node:
+            case tree.Number(digits):
+                return sympy.Rational(digits)
+            case tree.Constant(name):
+                return getattr(sympy, name)
+            case tree.Symbol(name) if name in scope:
+                return scope[name]
+            case tree.Symbol() | tree.Entry() | tree.Array():
+                return self.unknown(node, [self.whole(arg, scope) for arg in node.args])
+            case tree.Counted(body, index):
+                low, high = (self.whole(limit, scope) for limit in node.limits)
+                self.domain.append(sympy.Ge(high, low - 1))
+                values = map(sympy.Integer, range(low, high + 1))
+                terms = [self.write(body, scope | {index.name: value}) for value in values]
+                return sympy.Add(*terms) if isinstance(node, tree.Sum) else sympy.Mul(*terms)
+            case tree.Integral(body, index):
+                variable = sympy.Dummy(index.name, real=True)
+                integrand = self.write(body, scope | {index.name: variable})
+                if integrand.has(AppliedUndef):  # its values cannot become one symbol
+                    raise Beyond
+                return sympy.Integral(integrand, (variable, *(self.write(end, scope) for end in node.limits)))
+            case tree.Derivative(body, variable):
+                expr, by = self.write(body, scope), self.write(variable, scope)
+                if isinstance(variable, tree.Entry):
+                    self.varied_entries[by] = variable.name
+                return self.derivative(expr, by)
+            case tree.Piecewise():
+                cases = [(self.write(value, scope), self.write(when, scope)) for value, when in node.cases]
+                if sympy.true not in [when for _, when in cases]:
+                    raise Beyond
+                return sympy.Piecewise(*cases)
+        return self.operation(node, [self.write(arg, scope) for arg in node.args])
+
+    def operation(self, node, args):
+        self.domain += side_conditions(node, args)
+        match node:
+            case tree.Apply(name):
+                arrays = {arg.name for arg in node.args if isinstance(arg, tree.Array)}
+                entries = [entry for entry, array in self.varied_entries.items() if array in arrays]
+                return sympy.Function(name, **self.assumptions(node))(*args, *entries)
+            case tree.Call("factorial"):
+                return sympy.gamma(args[0] + 1)  # SymPy knows its sign only in this form
+            case tree.Call(name):
+                return getattr(sympy, name)(*args)
+            case tree.Comparison(relation):
+                return RELATIONS[relation](*args)
+        if type(node) not in OPERATIONS:
             raise Beyond
-        self.domain += side_conditions(name, *args)
-        return (OPERATIONS.get(name) or getattr(sympy, name))(*args)
+        return OPERATIONS[type(node)](*args)
 
     def assumptions(self, node):
         return dict.fromkeys(["real", *self.claim.traits.get(node.key, ())], True)
@@ -169,16 +185,16 @@ class Writer:
         return body.diff(variable)
 
 
-def side_conditions(operation, *args):
+def side_conditions(node, args):
     """Conditions that are enough for an operation to have a real value."""
-    match operation, args:
-        case "/", (_, bottom):
+    match node, args:
+        case tree.Quotient(), (_, bottom):
             return [sympy.Ne(bottom, 0)]
-        case "**", (base, exponent) if exponent.is_integer:
+        case tree.Power(), (base, exponent) if exponent.is_integer:
             return [] if exponent.is_nonnegative else [sympy.Ne(base, 0)]
-        case "**" | "log" | "gamma" | "loggamma" | "digamma", (value, *_):
+        case tree.Power() | tree.Call("log" | "gamma" | "loggamma" | "digamma"), (value, *_):
             return [sympy.Gt(value, 0, evaluate=False)]
-        case "factorial" | "binomial", (value, *_):
+        case tree.Call("factorial" | "binomial"), (value, *_):
             return [sympy.Ge(value, 0, evaluate=False)]
     return []
 

@@ -37,6 +37,31 @@ def test_n_yields_only_to_a_given_about_it_alone(given, status):
     assert lb.check("N", "1", given, ">=").status == status
 
 
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        ("Sum(c, (i, 1, N))/N", "c", "N <= 10^6"),
+        ("Sum(c, (i, 1, N))/N", "c", "N - 1 != 0"),
+        ("Sum(x[i] - m, (i, 1, n))", "Sum(x[i], (i, 1, n)) - n*m", "n > d"),
+        ("Sum(x[i] - m, (i, 1, n))", "Sum(x[i], (i, 1, n)) - n*m", "x[i] <= n"),
+    ],
+)
+def test_a_given_that_only_mentions_a_size_leaves_it_a_count(lhs, rhs, given):
+    assert lb.check(lhs, rhs, given).status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        (ALTERNATING, "0", "m = n, m >= 0"),
+        (ALTERNATING, "0", "n - m >= 0, m >= 0"),
+        ("Sum(1, (i, 1, rho*N))", "rho^2*N", "0 <= rho <= 1"),
+    ],
+)
+def test_no_convention_narrows_a_range_that_the_givens_set(lhs, rhs, given):
+    assert not lb.check(lhs, rhs, given)
+
+
 def test_a_size_keeps_the_sign_that_it_was_declared_with():
     i, below, count = Symbol("i"), Symbol("n", integer=True, negative=True), Symbol("n", nonnegative=True)
     assert lb.check(Sum(1, (i, 1, -below)), 42).status == "refuted"
@@ -76,6 +101,20 @@ def test_a_name_in_two_forms_is_refused(lhs, given):
         lb.check(lhs, "0", given)
 
 
+@pytest.mark.parametrize(
+    ("lhs", "given"),
+    [
+        ("Derivative(Sum((t[i] - y[i])^2, (i, 1, N)), w)", "y := w*x[i]"),
+        ("Derivative((t - y(x))^2, w)", "y := w*x"),
+        ("Derivative((t - y)^2, w)", "y(x) := w*x"),
+        ("Derivative((t - y)^2, w)", "y[i] := w*x[i]"),
+    ],
+)
+def test_a_defined_name_in_another_form_is_refused(lhs, given):
+    with pytest.raises(lb.FormulaError, match="y is defined as"):
+        lb.check(lhs, "0", given)
+
+
 # Each is true if its equations are definitions, and false if they are assumptions.
 DEFINED = [
     ("Derivative(t*z - mu, z)", "t - mu", "mu = exp(z)"),
@@ -86,6 +125,8 @@ DEFINED = [
     ("Derivative(f(x), w)", "x", "f(x) = w*x"),
     ("Derivative(f(x), x)", "2*x", "f(x) = x^2"),
     ("f(2)", "4", "f(x) = x^2"),
+    ("Sum(f(k), (k, 1, 3))", "14", "f(k) = k^2"),
+    ("Integral(p, (x, 0, 1))", "1", "p = 2*x"),
 ]
 
 
@@ -95,6 +136,46 @@ def test_an_equation_that_may_be_a_definition_gets_advice_that_works(lhs, rhs, g
     assert advised == given.replace("=", ":=").replace("^", "**")
     assert lb.check(lhs, rhs, advised).status == "proved"
     assert lb.Derivation(lhs, advised).step(rhs, "The chain rule.")
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [("Sum(r^2, (i, 1, N))", "N*r^2", "r = t[i] - w*x[i]"), ("Integral(p, (x, 0, 1))", "p", "p = 2*x")],
+)
+def test_a_step_that_is_false_by_a_definition_gets_advice_that_refutes_it(lhs, rhs, given):
+    advised = lb.check(lhs, rhs, given).expect("undecided").reason.partition(", write ")[2].rstrip(".")
+    assert advised == given.replace("=", ":=")
+    assert lb.check(lhs, rhs, advised).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        ("y[j]/y[k]", "exp(a[j] - a[k])", "y[{0}] = exp(a[{0}])/Z, Z > 0"),
+        ("Derivative(Sum(n[k]*log(mu[k]), (k, 1, K)), mu[k])", "n[k]/mu[k]", "mu[{0}] > 0, 1 <= k <= K"),
+    ],
+)
+def test_a_given_about_one_entry_that_may_be_meant_for_all_gets_advice_that_works(lhs, rhs, given):
+    reason = lb.check(lhs, rhs, given.format("k")).expect("undecided").reason
+    assert "an index that the step does not use" in reason
+    assert lb.check(lhs, rhs, given.format("l")).status == "proved"
+
+
+def test_no_definition_is_advised_for_a_name_that_the_step_differentiates_by():
+    verdict = lb.check("Derivative(t*log(mu), z) + Derivative(mu^2, mu)", "t + 2*mu", "mu = exp(z)")
+    assert "To define mu" in verdict.expect("undecided").reason and ":=" not in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        ("Derivative(t*z - mu, z)", "t", "log(mu) = z"),
+        ("Derivative(r^2 + lam*w^2, w)", "2*lam*w", "t = w*x + r"),
+    ],
+)
+def test_a_term_that_an_equation_ties_to_the_variable_is_not_taken_for_a_constant(lhs, rhs, given):
+    reason = lb.check(lhs, rhs, given).expect("undecided").reason
+    assert "in terms of" in reason and ":=" not in reason
 
 
 @pytest.mark.parametrize(
@@ -120,6 +201,7 @@ def test_a_verdict_that_depends_on_the_reading_is_withheld(lhs, rhs, given):
         ("Derivative(log(mu), mu)", "1/sigmoid(z)", "mu = sigmoid(z)", "proved"),
         ("Derivative((w - m)^2, w)", "0", "w = m", "proved"),
         ("Derivative(f(x)^2, x)", "0", "f(x) = 0", "proved"),
+        ("Derivative(Sum(k*w, (k, 1, 3)), w)", "6", "k = 2*w", "proved"),
         ("f(2)", "f(3)", "f(x) > 0", "refuted"),
     ],
 )

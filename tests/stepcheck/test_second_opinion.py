@@ -22,7 +22,7 @@ FALSE_STEPS["argmin"] = [
 
 @pytest.fixture(autouse=True)
 def gullible_prover(monkeypatch):
-    monkeypatch.setattr(check, "prove", lambda claim: Attempt(True))
+    monkeypatch.setattr(checking, "prove", lambda claim: Attempt(True))
 
 
 @pytest.mark.parametrize("kind", FALSE_STEPS)

@@ -14,10 +14,10 @@ from sympy.parsing import sympy_parser
 
 import lossbook as lb
 from stepcheck.formula.definitions import unfold
+from stepcheck.formula.functions import SPELLINGS
 from stepcheck.formula.latex import pieces
 from stepcheck.formula.limits import MAX_DEPTH
 from stepcheck.formula.reading import read, read_givens
-from stepcheck.formula.functions import SPELLINGS
 
 SEEDS = [
     "-Sum(t_i*ln(μ[i]) + (1 - t_i)*log(1 - m), (i, 1, N))",

@@ -3,9 +3,9 @@
 import pytest
 
 import lossbook as lb
+from stepcheck.formula.misreadings import validate_subscripts
 from stepcheck.formula.reading import read_givens, read_term
 from stepcheck.formula.tree import OutOfReach
-from stepcheck.formula.validation import validate_subscripts
 
 READINGS = {
     "-x^2": "-(x**2)",

@@ -1,9 +1,11 @@
 """Between text, trees and SymPy, a formula keeps its value."""
 
+import operator
 import pickle
 import random
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 
 import mpmath
 import numpy as np
@@ -12,12 +14,19 @@ import sympy
 from scipy import special, stats
 
 import lossbook as lb
+from lossbook.notation import N, beta, i, mu, t, theta, x, y
+from stepcheck.formula import tree
+from stepcheck.formula.functions import DEFINED
 from stepcheck.formula.reading import read
 from stepcheck.formula.tree import OutOfReach
-from stepcheck.formula.functions import DEFINITIONS
-from lossbook.notation import N, beta, i, mu, t, theta, x, y
 
 u, v = sympy.symbols("u v", real=True)
+OPERATORS = {
+    tree.Plus: operator.add,
+    tree.Times: operator.mul,
+    tree.Quotient: operator.truediv,
+    tree.Power: operator.pow,
+}
 
 
 def test_printed_text_is_read_back_as_the_same_tree(formulas):
@@ -36,13 +45,14 @@ def test_precedence_is_pythons():
         return pattern.format(typed(depth - 1), typed(depth - 1))
 
     def value(node):
-        args = [value(arg) for arg in node.args]
-        match node.op:
-            case "symbol" | "number":
-                return point.get(node.name) or float(node.name)
-            case "neg":
-                return -args[0]
-        return eval(node.op.join(f"({arg!r})" for arg in args))
+        match node:
+            case tree.Symbol(name):
+                return point[name]
+            case tree.Number(digits):
+                return float(digits)
+            case tree.Minus(operand):
+                return -value(operand)
+        return reduce(OPERATORS[type(node)], map(value, node.args))
 
     for text in (typed(4) for _ in range(600)):
         try:
@@ -92,9 +102,8 @@ def test_each_defined_function_is_the_usual_one():
         "sqnorm": np.square,
         "l1norm": abs,
     }
-    for head in DEFINITIONS:
-        name = head.partition("(")[0]
-        args = [0, 0.7] if name == "Bern" else [0.3, 0.7, 1.9][: head.count(",") + 1]
+    for name, arity in DEFINED:
+        args = [0, 0.7] if name == "Bern" else [0.3, 0.7, 1.9][:arity]
         got = lb.parse(f"{name}({', '.join(map(str, args))})").expr
         assert float(got) == pytest.approx(float((usual.get(name) or getattr(mpmath, name))(*args))), name
 

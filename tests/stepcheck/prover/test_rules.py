@@ -7,13 +7,17 @@ import pytest
 
 from stepcheck import prover
 from stepcheck.claim import read_claim
-from stepcheck.prover.context import Context, Ledger
+from stepcheck.formula.reading import read_givens, read_term
+from stepcheck.formula.traits import COUNT
+from stepcheck.formula.tree import Key, Symbol
+from stepcheck.prover.budget import Ledger
 from stepcheck.prover.prove import prove
+from stepcheck.prover.reasoner import Reasoner
 from stepcheck.prover.rules import RULES
 from stepcheck.prover.strategies import _weights
 from stepcheck.prover.sums import openings
-from stepcheck.prover.translate import Scope, name_of
-from stepcheck.formula.reading import read_givens, read_term
+from stepcheck.prover.terms import Name
+from stepcheck.prover.translate import Scope
 
 ALL_RULES = {name: rule for group in RULES.values() for name, rule in group.items()}
 
@@ -78,7 +82,7 @@ def test_every_side_condition_has_a_test():
 
 def summed(text):
     """A context, the index of a sum, and its term."""
-    context = Context(Ledger({name_of(("symbol", "N", 0)): frozenset({"integer", "positive"})}))
+    context = Reasoner({Name(Key(Symbol, "N")): COUNT}, Ledger())
     total = Scope(context, {}).term(read_term(text))
     index = context.index(total, *total.limits)
     return context, index, total.at(index)
@@ -99,7 +103,7 @@ def test_a_constant_is_spread_only_over_a_range_that_is_never_empty(lower, ways)
 @pytest.mark.parametrize("rule", FALSE_STEPS)
 def test_a_false_step_is_proved_only_without_the_side_condition(rule, monkeypatch):
     assert not is_proved(*FALSE_STEPS[rule])
-    monkeypatch.setattr(Context, "allows", lambda self, name, condition: condition or name == rule)
+    monkeypatch.setattr(Ledger, "allows", lambda self, name, condition: condition or name == rule)
     assert is_proved(*FALSE_STEPS[rule])
 
 

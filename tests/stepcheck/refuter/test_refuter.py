@@ -6,20 +6,14 @@ from random import Random
 import mpmath
 import pytest
 
-from stepcheck.claim import read_claim
-from stepcheck.refuter.evaluation import Evaluator
-from stepcheck.refuter.intervals import Arithmetic, CannotTell, Undefined
-from stepcheck.refuter.search import STRIPS, Search
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.reading import read_term
+from stepcheck.refuter.integrals import Integrator
+from stepcheck.refuter.intervals import Arithmetic, CannotTell, Undefined
+from stepcheck.refuter.search import STRIPS, Search
 
-from ..soundness.generate import read_step
+from ..soundness.generate import claim_of
 from ..soundness.referee import fault_in
-
-
-def claim_of(line):
-    step = read_step(line)
-    return read_claim(step.lhs, step.rhs, step.givens, step.relation)
 
 
 def refutation(line):
@@ -29,7 +23,7 @@ def refutation(line):
 
 def bounds(text, x=0):
     arithmetic = Arithmetic(128, 10**6, STRIPS)
-    value = Evaluator(lambda cell: Fraction(x), arithmetic, set()).value(unfold(read_term(text)), {})
+    value = Integrator(lambda cell: Fraction(x), arithmetic, set()).value(unfold(read_term(text)), {})
     interval = arithmetic.enclose(value)
     return mpmath.mp.make_mpf(interval.low), mpmath.mp.make_mpf(interval.high)
 
@@ -117,6 +111,20 @@ def test_the_numbers_are_the_simplest(line, values, sides):
     ],
 )
 def test_rounding_and_edges_do_not_refute_a_true_step(line):
+    assert refutation(line) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "binomial(-1, -1) | = | 1 |",
+        "binomial(-1, -1) | = | 0 |",
+        "binomial(-2, -3) | = | -2 |",
+        "binomial(n, n) | = | 1 |",
+        "binomial(n, k) | = | 0 | n < 0; k in {-1, -2}",
+    ],
+)
+def test_a_binomial_of_two_negative_numbers_gets_no_value_since_texts_differ(line):
     assert refutation(line) is None
 
 

@@ -5,11 +5,11 @@ from random import Random
 from unittest.mock import patch
 
 from stepcheck.claim import read_claim
-from stepcheck.prover.context import BUDGET
+from stepcheck.formula.tree import Comparison, FormulaError, Optimizer, Symbol, number
+from stepcheck.prover.budget import BUDGET
 from stepcheck.prover.prove import prove
 from stepcheck.refuter import search as searching
 from stepcheck.refuter.rankings import rankings_differ
-from stepcheck.formula.tree import OPTIMIZERS, Formula, FormulaError, number, symbol
 
 from .generate import random_step
 from .referee import fault_in, random_points
@@ -24,7 +24,7 @@ REFUTER_WORK = {"FIRST_LOOK": 8000, "WITNESS": 2000, "FULL_SEARCH": 4000, "DESCE
 def as_stated(claim):
     """The claim, with no sign presumed for a symbol that a given lets be 0."""
     stated = {given.condition for given in claim.givens}
-    loose = {key for key in claim.traits if Formula(">=", (symbol(key[1]), number(0))) in stated}
+    loose = {key for key in claim.traits if Comparison(">=", Symbol(key.name), number(0)) in stated}
     return replace(claim, traits=claim.traits | {key: claim.traits[key] - {"positive"} for key in loose})
 
 
@@ -42,7 +42,7 @@ def judge(step, thorough=True):
             found = search.keep_looking()
     if proved and found:
         return "proved and refuted", f"proved, yet refuted by {found}"
-    if proved and search.has_witness and claim.lhs.op in OPTIMIZERS and rankings_differ(claim):
+    if proved and search.has_witness and isinstance(claim.lhs, Optimizer) and rankings_differ(claim):
         return "proved and refuted", "proved, yet two settings are ranked differently"
     if proved:
         judged, point = random_points(as_stated(claim), POINTS)

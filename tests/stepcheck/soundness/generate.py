@@ -4,9 +4,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from stepcheck.claim import read_claim
+from stepcheck.formula import tree
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.reading import read_givens, read_term
-from stepcheck.formula.tree import BINDERS, CONDITIONS, OPTIMIZERS, RELATIONS, UNKNOWNS, Formula, number
+from stepcheck.formula.tree import Comparison, Formula, find, number
 
 HERE = Path(__file__).parent
 words = str.split
@@ -39,14 +41,15 @@ FACTS = words("""
     A>0 A>0 A>0 A>=0 A>=0 A!=0 A<0 A<=0 A=0 A=1 A<1 A>1 0<A<1 0<=A<=1 A<B A<=B A=B A*B>0 A+B=1 A^2>1
     Contains(A,FiniteSet(0,1)) Contains(A,FiniteSet(-1,1)) Or(A>0,B>0) Not(A>0) abs(A)<1 log(A)>0
 """)
+RELATIONS = words("= != < <= > >=")
 SWAPS = {
-    "+": "*",
-    "*": "+",
-    "/": "**",
-    "Sum": "Product",
-    "Product": "Sum",
-    "argmin": "argmax",
-    "argmax": "argmin",
+    tree.Plus: tree.Times,
+    tree.Times: tree.Plus,
+    tree.Quotient: tree.Power,
+    tree.Sum: tree.Product,
+    tree.Product: tree.Sum,
+    tree.Argmin: tree.Argmax,
+    tree.Argmax: tree.Argmin,
 }
 CALLS = {"exp": "log", "log": "exp", "Abs": "sign", "sign": "Abs", "Max": "Min", "Min": "Max", "sin": "cos"}
 CALLS |= {"gamma": "factorial", "factorial": "gamma"}
@@ -77,6 +80,11 @@ def read_step(line):
     return Step(read_term(lhs), relation, read_term(rhs), tuple(conditions)).changed(unfold)
 
 
+def claim_of(line):
+    step = read_step(line)
+    return read_claim(step.lhs, step.rhs, step.givens, step.relation)
+
+
 def lines(*paths):
     text = "\n".join(path.read_text(encoding="utf-8") for path in paths)
     return [line for line in text.splitlines() if line and not line.startswith("#")]
@@ -86,13 +94,8 @@ PATTERNS = lines(HERE / "patterns.txt")
 TRUE_STEPS = [line for line in lines(*sorted(HERE.parent.glob("steps/*.txt"))) if line.startswith("T ")]
 
 
-def substituted(formula, values):
-    """Put formulas in place of others, with no care for capture."""
-    return values.get(formula) or formula.with_args(*(substituted(arg, values) for arg in formula.args))
-
-
 def filled(shape, draw):
-    holes = dict.fromkeys(node for node in shape.walk() if node.op == "symbol" and node.name in "ABCUV")
+    holes = dict.fromkeys(node for node in find(tree.Symbol, shape) if node.name in "ABCUV")
     return {hole: draw(hole.name in "UV") for hole in holes}
 
 
@@ -100,52 +103,62 @@ def random_term(random, depth, indexed=False):
     if depth == 0 or random.random() < 0.25:
         return term(random.choice(NUMBERS if random.random() < 0.15 else INDEXED if indexed else LEAVES))
     shape = term(random.choice(SHAPES))
-    return substituted(shape, filled(shape, lambda inner: random_term(random, depth - 1, indexed or inner)))
+    return shape.swapped(filled(shape, lambda inner: random_term(random, depth - 1, indexed or inner)))
 
 
 def values_in(formula):
-    return [node for node in formula.walk() if node.op not in (*CONDITIONS, *OPTIMIZERS) and any(node.free())]
+    numbers = (node for node in formula.walk() if not isinstance(node, tree.Condition | tree.Optimizer))
+    return [node for node in numbers if any(node.free())]
 
 
 def random_fact(random, step):
     parts = [part for side in (step.lhs, step.rhs) for part in values_in(side)] or [term("a")]
-    parts = [part for part in parts if part.op in UNKNOWNS and random.random() < 0.8] or parts
+    parts = [part for part in parts if isinstance(part, tree.Unknown) and random.random() < 0.8] or parts
     shape = read_step(f"0 | = | 0 | {random.choice(FACTS)}").givens[0]
-    return substituted(shape, filled(shape, lambda _: random.choice(parts)))
+    return shape.swapped(filled(shape, lambda _: random.choice(parts)))
 
 
 def slip(random, node):
     """One wrong version of a part of a formula."""
-    if node.op in RELATIONS:
-        return Formula(random.choice(RELATIONS), node.args)
-    if node.op in CONDITIONS:
-        return random.choice(
-            [Formula("not", (node,)), node.with_args(*node.args[:2], number(2)) if node.op == "in" else node]
-        )
-    if node.op in OPTIMIZERS:
-        return Formula(SWAPS[node.op], node.args)
-    options = [Formula("+", (node, number(random.choice((1, -1))))), Formula("neg", (node,))]
-    if node.op in SWAPS:
-        options.append(Formula(SWAPS[node.op], node.args))
-    if node.op == "call" and node.name in CALLS:
-        options.append(Formula("call", node.args, CALLS[node.name]))
-    if node.op in ("+", "*", "/", "**", "neg", "call"):
-        options += [random.choice(node.args), node.with_args(*reversed(node.args))]
-    if node.op in BINDERS:
-        options += [node.with_args(*node.args[:2], number(low), node.args[3]) for low in (0, 2)]
-    if node.op == "entry":
-        options += [node.with_args(*node.args[:-1], term(index)) for index in ("i", "j", "k", "1", "N")]
-    if node.op == "number":
-        options += [term(random.choice(NUMBERS))] * 2
+    match node:
+        case Comparison(_, left, right):
+            return Comparison(random.choice(RELATIONS), left, right)
+        case tree.Member():
+            return random.choice([tree.Not(node), tree.Member(node.value, node.options[0], number(2))])
+        case tree.Condition():
+            return random.choice([tree.Not(node), node])
+        case tree.Optimizer():
+            return SWAPS[type(node)](*node.args)
+    options = [tree.Plus(node, number(random.choice((1, -1)))), tree.Minus(node)]
+    if type(node) in SWAPS:
+        options.append(SWAPS[type(node)](*node.args))
+    if isinstance(node, tree.Call) and node.name in CALLS:
+        options.append(tree.Call(CALLS[node.name], *node.args))
+    match node:
+        case tree.Plus() | tree.Times() | tree.Quotient() | tree.Power() | tree.Minus() | tree.Call():
+            options += [random.choice(node.args), node.with_args(*reversed(node.args))]
+        case tree.Binder(body, index, _, upper):
+            options += [node.with_args(body, index, number(low), upper) for low in (0, 2)]
+        case tree.Entry():
+            options += [node.with_args(*node.args[:-1], term(index)) for index in ("i", "j", "k", "1", "N")]
+        case tree.Number():
+            options += [term(random.choice(NUMBERS))] * 2
     return random.choice(options)
+
+
+def variables_of(node):
+    """What a node runs over. These parts come just after its body."""
+    match node:
+        case tree.Binder(_, variable) | tree.Derivative(_, variable):
+            return (variable,)
+        case tree.Optimizer():
+            return node.parameters
+    return ()
 
 
 def with_slip(random, formula):
     """Make the slip at one place. A bound name, or what a derivative is taken by, stays as it is."""
-    fixed = (
-        (1,) if formula.op in (*BINDERS, "Derivative") else range(1, 9) if formula.op in OPTIMIZERS else ()
-    )
-    places = [place for place in range(len(formula.args)) if place not in fixed]
+    places = [place for place in range(len(formula.args)) if not 0 < place <= len(variables_of(formula))]
     if not places or random.random() < 1 / (1 + len(list(formula.walk()))) ** 0.8:
         return slip(random, formula)
     args, place = list(formula.args), random.choice(places)
@@ -155,14 +168,17 @@ def with_slip(random, formula):
 
 def mutated(random, step):
     kind, givens = random.randrange(10), list(step.givens)
-    plain = step.lhs.op not in OPTIMIZERS
+    plain = not isinstance(step.lhs, tree.Optimizer)
     unknowns = [use for side in (step.lhs, step.rhs) for use in side.free()] or [term("a")]
     if kind < 3 and givens:
         given = givens.pop(random.randrange(len(givens)))
         if kind:
             weak = {"<": "<=", ">": ">=", "=": random.choice(("<=", ">="))}
             parts = [
-                Formula(weak.get(p.op, p.op), p.args) for p in (given.args if given.op == "and" else [given])
+                Comparison(weak[part.relation], part.left, part.right)
+                if tree.relation_of(part) in weak
+                else part
+                for part in (given.args if isinstance(given, tree.And) else [given])
             ]
             givens += [with_slip(random, given)] if kind == 1 else parts
         return step._replace(givens=tuple(givens))
@@ -173,21 +189,16 @@ def mutated(random, step):
     if kind == 5 and plain:
         wrapper = term(random.choice(WRAPPERS))
         if random.random() < 0.3:
-            wrapper = Formula("Derivative", (term("A"), random.choice(unknowns)))
+            wrapper = tree.Derivative(term("A"), random.choice(unknowns))
         other = {term("B"): random.choice(unknowns)}
-        lhs, rhs = (substituted(wrapper, other | {term("A"): side}) for side in (step.lhs, step.rhs))
+        lhs, rhs = (wrapper.swapped(other | {term("A"): side}) for side in (step.lhs, step.rhs))
         return step._replace(lhs=lhs, rhs=rhs)
     if kind in (6, 7):
         # The same change everywhere often keeps the algebra true and breaks only a side condition.
         old = random.choice(values_in(step.lhs) or unknowns)
         new = random.choice([slip(random, old), random.choice(unknowns), random_term(random, 1)])
-        if not any(
-            old in node.args[1:2]
-            for f in step.formulas
-            for node in f.walk()
-            if node.op in (*BINDERS, *OPTIMIZERS, "Derivative")
-        ):
-            return step.changed(lambda formula: substituted(formula, {old: new}))
+        if not any(old in variables_of(node) for node in find(Formula, *step.formulas)):
+            return step.changed(lambda formula: formula.swapped({old: new}))
     side = random.choice(("lhs", "rhs"))
     return step._replace(**{side: with_slip(random, getattr(step, side))})
 
@@ -198,10 +209,10 @@ def random_step(random):
     else:
         step, slips = read_step(random.choice(PATTERNS)), random.choice((0, 0, 1, 1, 2))
         values = filled(
-            Formula("and", step.formulas),
+            tree.And(*step.formulas),
             lambda indexed: random_term(random, random.choice((0, 1, 1, 2)), indexed),
         )
-        step = step.changed(lambda formula: substituted(formula, values))
+        step = step.changed(lambda formula: formula.swapped(values))
         step = step._replace(
             givens=(*step.givens, *(random_fact(random, step) for _ in range(random.randrange(3))))
         )

@@ -5,14 +5,21 @@ from itertools import product
 from math import factorial
 from random import Random
 
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Key, find, relation_of
+
 from .unrolled import ARRAY_SPAN, RELATIONS, NoValue, Unrolled, Unsure, mp, order
 
 SIGNS = {"positive": ">", "nonnegative": ">=", "negative": "<", "nonpositive": "<=", "nonzero": "!="}
 POOLS = ([-2, -1, 0, 0, 1, 1, 2, 3], [0, 1], [0.25, 0.5, 0.75, 0, 1, -0.5, -1], None, None)
 
 
-def formulas(claim):
-    return [claim.lhs, claim.rhs, *(given.condition for given in claim.givens)]
+class Level(tree.Unknown):
+    """The middle of the sine wave that stands for a function."""
+
+
+class Height(tree.Unknown):
+    """How far that wave swings."""
 
 
 def allowed(value, traits):
@@ -22,13 +29,13 @@ def allowed(value, traits):
 
 class Judged(Unrolled):
     def __init__(self, claim, bits):
-        super().__init__(formulas(claim), bits)
+        super().__init__(claim.formulas, bits)
         self.claim = claim
         self.subscripts, self.arguments = {1: None}, {}
 
     def place(self, node, scope):
         key, args = super().place(node, scope)
-        if node.op == "entry":
+        if isinstance(node, tree.Entry):
             self.subscripts |= dict.fromkeys(args)
         elif not self.endless and not any(step for _, step in self.moves):
             self.arguments |= dict.fromkeys(arg for arg in args if not isinstance(arg, str))
@@ -39,7 +46,7 @@ class Judged(Unrolled):
         values = []
         for side in (self.claim.lhs, self.claim.rhs):
             try:
-                values.append(self.value(side.args[0] if side.op.startswith("arg") else side, {}))
+                values.append(self.value(side.objective if isinstance(side, tree.Optimizer) else side, {}))
             except NoValue:
                 values.append(None)
         return values
@@ -48,7 +55,7 @@ class Judged(Unrolled):
         """Each given, at each value that was met of the symbols for all of which it holds."""
         subscripts, arguments = list(self.subscripts), list(self.arguments)
         for given in self.claim.givens:
-            whole = ["integer" in self.claim.traits["symbol", name, 0] for name in given.for_all]
+            whole = ["integer" in self.claim.traits[Key(tree.Symbol, name)] for name in given.for_all]
             for values in product(*(subscripts if each else arguments or [0] for each in whole)):
                 yield given.condition, dict(zip(given.for_all, map(mp.mpf, values), strict=True))
 
@@ -82,12 +89,12 @@ class Sample(Judged):
     def function(self, key, args):
         inputs = []
         for arg in args:
-            keys = [each for each in self.claim.traits if each[:2] == ("entry", arg)]
-            places = [(each, at) for each in keys for at in product(ARRAY_SPAN, repeat=each[2])]
+            keys = [each for each in self.claim.traits if each.kind is tree.Entry and each.name == arg]
+            places = [(each, at) for each in keys for at in product(ARRAY_SPAN, repeat=each.arity)]
             inputs += [self.read(at) + self.moved(at) for at in places] if keys else [arg]
         phase = mp.fsum(x / mp.sqrt(n + 2) for n, x in enumerate(inputs))
-        level, height = (self.stored((part, *key[1:]), ()) for part in ("level", "height"))
-        value = level + height * mp.sin(phase + len(key[1]) + ord(key[1][0]))
+        level, height = (self.stored(key._replace(kind=part), ()) for part in (Level, Height))
+        value = level + height * mp.sin(phase + len(key.name) + ord(key.name[0]))
         if not allowed(value, self.claim.traits[key]):
             raise Unsure
         return value
@@ -118,13 +125,14 @@ class Sample(Judged):
         places = [place for place in self.used if movable(place)]
         if not places:
             raise Unsure
-        alone = [side.key for side in condition.args if condition.op == "="]
+        is_equation = relation_of(condition) == "="
+        alone = [condition.left.key, condition.right.key] if is_equation else []
         places = [place for place in places if place[0] in alone and self.random.random() < 0.9] or places
         for _ in range(8):
             place = self.random.choice(places)
             traits = self.claim.traits.get(place[0], frozenset())
             old, self.numbers[place] = self.numbers[place], self.draw(traits)
-            if condition.op == "=" and "integer" not in traits:
+            if is_equation and "integer" not in traits:
                 root = self.root(condition, scope, place)
                 self.numbers[place] = root if root is not None and allowed(root, traits) else old
             if self.meets(condition, scope):
@@ -137,7 +145,7 @@ class Sample(Judged):
         try:
             for _ in range(16):
                 self.numbers[place] = x
-                left, right = (self.value(side, scope) for side in equation.args)
+                left, right = (self.value(side, scope) for side in (equation.left, equation.right))
                 if abs(left - right) <= mp.eps * 2**10 * (1 + abs(left)):
                     return mp.nint(x) if abs(x - mp.nint(x)) < self.tolerance else x
                 step = (left - right) * (x - last[0]) / (left - right - last[1]) if last else -0.125
@@ -150,27 +158,28 @@ class Sample(Judged):
         left, right = self.sides()
         if left is None or right is None:
             return True
-        if not self.claim.lhs.op.startswith("arg"):
+        if not isinstance(self.claim.lhs, tree.Optimizer):
             return not self.related(left, self.claim.relation, right)
         return self.orders_differ(left, right)
 
     def orders_differ(self, *before):
         """The prover claims more than equal optimizers: both objectives rank any two points alike."""
         sides = self.claim.lhs, self.claim.rhs
-        names = {parameter.name for parameter in sides[0].args[1:]}
-        equations = [given.condition for given in self.claim.givens if given.condition.op == "="]
-        parts = [part for equation in equations for part in equation.walk()]
-        lengths = {part.args[3].name for part in parts if part.op in ("Sum", "Product")}
-        defined = {part.name for part in parts if part.op in ("symbol", "entry")} - lengths
+        names = {parameter.name for parameter in sides[0].parameters}
+        equations = [given.condition for given in self.claim.givens if relation_of(given.condition) == "="]
+        lengths = {part.upper.name for part in find(tree.Counted, *equations)}
+        defined = {
+            part.name for kind in (tree.Symbol, tree.Entry) for part in find(kind, *equations)
+        } - lengths
         for key, args in list(self.numbers):
-            if key[1] in names:
+            if key.name in names:
                 self.numbers[key, args] = self.draw(self.claim.traits[key])
         movable = self.random.choice([names | defined, defined - names])
-        self.settle(lambda place: place[0][1] in movable)
+        self.settle(lambda place: place[0].name in movable)
         after = self.sides()
         if None in after:
             return True
-        ways = [1 if side.op == "argmin" else -1 for side in sides]
+        ways = [1 if isinstance(side, tree.Argmin) else -1 for side in sides]
         first, second = (
             w * mp.sign(self.total([a, -b])) for w, a, b in zip(ways, after, before, strict=True)
         )
@@ -191,7 +200,8 @@ def random_points(claim, count):
                 # A failure that rounding caused goes away with more digits.
                 again = Sample(claim, 240, Random(seed))
                 if again.fails():
-                    return judged, {(*key[:2], *args): float(x) for (key, args), x in again.numbers.items()}
+                    numbers = again.numbers.items()
+                    return judged, {(key.kind.word, key.name, *args): float(x) for (key, args), x in numbers}
             judged += 1
         except Unsure:
             pass
@@ -210,19 +220,19 @@ class Replay(Judged):
         self.listed, self.known, self.steps_left = defaultdict(list), {}, 100_000
         for unknown, value in found.values.items():
             variables = []
-            while unknown.op == "Derivative":
-                unknown, variable = unknown.args
-                variables.append(variable)
+            while isinstance(unknown, tree.Derivative):
+                variables.append(unknown.variable)
+                unknown = unknown.body
             self.listed[unknown.key].append((unknown, variables, value))
 
-    def unmoved(self, find, node):
-        if (find, node) not in self.known:
+    def unmoved(self, method, node):
+        if (method, node) not in self.known:
             moves, self.moves = self.moves, [(None, 0)] * (len(self.trusted) - 1 - order(node))
             try:
-                self.known[find, node] = find(node, {})
+                self.known[method, node] = method(node, {})
             finally:
                 self.moves = moves
-        return self.known[find, node]
+        return self.known[method, node]
 
     def stored(self, key, args):
         for unknown, _, value in self.listed[key]:

@@ -6,28 +6,24 @@ For the long campaign: SOUNDNESS_STEPS=20000 pytest -s tests/stepcheck/soundness
 import os
 from collections import Counter
 from dataclasses import replace
+from random import Random
 
 import mpmath
 import pytest
 import sympy
 
 import lossbook as lb
-from stepcheck.claim import read_claim
-from stepcheck.prover.context import Context
+from stepcheck.prover.budget import Ledger
 from stepcheck.prover.prove import prove
-from stepcheck.prover.signs import _enclosure
+from stepcheck.prover.shapes import _enclosure
 from stepcheck.prover.terms import Log
 
 from .campaign import campaign
-from .generate import read_step
-from .referee import fault_in, random_points
+from .generate import claim_of
+from .referee import Sample, fault_in, random_points
+from .unrolled import NoValue
 
 STEPS = int(os.environ.get("SOUNDNESS_STEPS", 150))
-
-
-def claim_of(line):
-    step = read_step(line)
-    return read_claim(step.lhs, step.rhs, step.givens, step.relation)
 
 
 def test_random_steps_get_no_wrong_verdict():
@@ -44,7 +40,7 @@ def test_random_steps_get_no_wrong_verdict():
 
 
 def test_the_campaign_catches_a_prover_that_skips_its_side_conditions(monkeypatch):
-    monkeypatch.setattr(Context, "allows", lambda self, rule, condition: condition or "domain" in rule)
+    monkeypatch.setattr(Ledger, "allows", lambda self, rule, condition: condition or "domain" in rule)
     assert any(fault for _, _, fault in campaign(150))
 
 
@@ -69,6 +65,23 @@ def test_the_referee_sees_that_a_step_is_false(line):
     assert random_points(claim_of(line), 30)[1] is not None
 
 
+def value_at_zero(text):
+    claim = claim_of(f"{text} | = | 0 | a = 0")
+    sample = Sample(claim, 100, Random(0))
+    sample.settle()
+    return sample.value(claim.lhs, {})
+
+
+@pytest.mark.parametrize("body", ["sign(a)", "1e20 + sign(a)/1e9", "sign(a)*sqrt(abs(a))"])
+def test_the_referee_finds_no_slope_at_a_symmetric_jump_or_an_upright_tangent(body):
+    with pytest.raises(NoValue):
+        value_at_zero(f"Derivative({body}, a)")
+
+
+def test_the_referee_takes_a_steep_slope_for_no_jump():
+    assert float(value_at_zero("Derivative(1e40*sin(a), a)")) == pytest.approx(1e40)
+
+
 @pytest.mark.parametrize("value", ["0", "1", "-2"])
 def test_the_referee_rejects_a_spoilt_counterexample(value):
     verdict = lb.check("x^2", "x", given="x >= 0")
@@ -84,6 +97,8 @@ def test_a_given_that_fails_at_an_entry_in_use_proves_nothing():
 
 
 SQUARES = "Sum((t[i] - y(x[i], theta))^2, (i,1,N))"
+NEXT_IF_ZERO = "Piecewise((y[i + 1], Eq(x[i], 0)), (0, True))"
+NEXT_IF_SEVEN = "Piecewise((y[i + 1], Eq(x[i], 7)), (1, True))"
 TRAPS = [
     # A product may be known to be positive while its factors are not known to be nonzero.
     "Integral(exp(x)*f(x)^2, (x,0,1)) | = | E - 1 | f(x)^2 > 1",
@@ -115,6 +130,20 @@ TRAPS = [
     # What is said in a branch that cannot hold is not known.
     "m | > | 0 | Or(y > 0, And(False, m > x^2))",
     "argmin(w^2 + m, w) | = | argmin(w^2, w) | Not(m != w)",
+    # A case is about one index, and must not rewrite what is given for every index.
+    f"Sum(z[i], (i,1,N)) | >= | 0 | y[i] >= x[i]; z[i] >= Min(0, {NEXT_IF_ZERO})",
+    f"z[1] | >= | 0 | y[i] >= x[i]; z[i] >= Min(0, {NEXT_IF_ZERO})",
+    f"Sum(z[i], (i,1,N)) | >= | N | y[i] >= x[i]; z[i] >= sign({NEXT_IF_SEVEN})",
+    f"z[1] | >= | 1 | y[i] >= x[i]; z[i] >= sign({NEXT_IF_SEVEN})",
+    f"z[1] | >= | 1 | y[k] >= x[k]; z[i] >= sign({NEXT_IF_SEVEN})",
+    f"z[1] | >= | 1 | y[i] >= x[i]; z[i] >= sign({NEXT_IF_SEVEN}); x[1] = 7; y[2] = -1",
+    "z[1] | >= | 1 | y[i] >= t[i]; t[i] in {0, 1}; z[i] >= sign(Piecewise((y[i + 1], t[i] = 1), (1, True)))",
+    "z[j] | >= | 0 | y[i] >= x[i]; z[i] = Piecewise((y[i + 1]^3, x[i] = 7), (0, True))",
+    "z[j] | >= | 0 | y[i] >= x[i]; z[i] >= Piecewise((y[i + 1]^3, x[i] = 0), (0, x[i] != 0))",
+    # A slope needs values on both sides of the point, also where the integrand cancels.
+    "diff(Integral(sqrt(x - s)/sqrt(x - s), (s,0,1)), x) | = | 0 | x = 1",
+    "diff(Integral(sqrt(x - s)/sqrt(x - s), (s,0,1)), x) | = | 0 | x >= 1",
+    "diff(Integral(log(x - s) - log(x - s), (s,0,1)), x) | = | 0 | x = 1",
 ]
 
 

@@ -1,12 +1,14 @@
 """A formula's value in mpmath: sums are loops, derivatives are differences and integrals are quadrature.
 
-It shares no code and no method with the prover or the refuter. It is approximate, so a sum that cancels to
+It shares only the tree with the prover and the refuter. It is approximate, so a sum that cancels to
 within the tolerance is exactly 0, and what would be lost in the tolerance is `Unsure`.
 """
 
 import operator
 
 from mpmath import MPContext
+
+from stepcheck.formula import tree
 
 mp = MPContext()
 RELATIONS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
@@ -24,11 +26,11 @@ class Unsure(Exception):
 
 def order(node):
     """How deep the derivatives in a formula are nested."""
-    return (node.op == "Derivative") + max(map(order, node.args), default=0)
+    return isinstance(node, tree.Derivative) + max(map(order, node.args), default=0)
 
 
 def is_endless(node):
-    return node.op == "Integral" or node.key == ("constant", "oo", 0)
+    return isinstance(node, tree.Integral) or node == tree.INFINITY
 
 
 class Unrolled:
@@ -66,7 +68,7 @@ class Unrolled:
 
     def moved(self, place):
         if (
-            place[0][0] == "apply"
+            place[0].kind is tree.Apply
             and len(self.moves) > 1
             and any(at and at[0] == place[0] for at, _ in self.moves)
         ):
@@ -74,61 +76,68 @@ class Unrolled:
         return sum(step for target, step in self.moves if target == place)
 
     def place(self, node, scope):
-        if node.op == "apply":
-            return node.key, tuple(a.name if a.op == "array" else self.value(a, scope) for a in node.args)
+        if isinstance(node, tree.Apply):
+            args = (arg.name if isinstance(arg, tree.Array) else self.value(arg, scope) for arg in node.args)
+            return node.key, tuple(args)
         return node.key, self.integers(node.args, scope)
 
     def read(self, place):
-        return self.function(*place) if place[0][0] == "apply" else self.stored(*place)
+        return self.function(*place) if place[0].kind is tree.Apply else self.stored(*place)
 
     def value(self, node, scope):
         self.steps_left -= 1
         if self.steps_left < 0:
             raise Unsure
-        match node.op:
-            case "number":
-                return mp.mpf(int(node.name) if node.name.isdigit() else node.name)
-            case "constant":
-                return +{"pi": mp.pi, "E": mp.e, "oo": mp.inf}[node.name]
-            case "symbol" if node.name in scope:
-                return scope[node.name]
-            case "symbol" | "entry" | "apply":
+        match node:
+            case tree.Number(digits):
+                return mp.mpf(int(digits) if digits.isdigit() else digits)
+            case tree.Constant(name):
+                return +{"pi": mp.pi, "E": mp.e, "oo": mp.inf}[name]
+            case tree.Symbol(name) if name in scope:
+                return scope[name]
+            case tree.Unknown():
                 place = self.place(node, scope)
                 return self.read(place) + self.moved(place) if self.moves else self.read(place)
-            case "Sum" | "Product" | "Integral":
+            case tree.Binder():
                 return self.over_range(node, scope)
-            case "Derivative":
-                return self.slope(*node.args, scope)
-            case "Piecewise":
-                for branch, condition in zip(node.args[::2], node.args[1::2], strict=True):
+            case tree.Derivative(body, variable):
+                return self.slope(body, variable, scope)
+            case tree.Piecewise():
+                for branch, condition in node.cases:
                     if self.holds(condition, scope):
                         return self.value(branch, scope)
                 raise NoValue
+            case tree.Minus(operand):
+                return -self.value(operand, scope)  # the one operation that takes oo
         args = [self.value(arg, scope) for arg in node.args]
-        if node.op != "neg" and any(map(mp.isinf, args)):
+        if any(map(mp.isinf, args)):
             raise Unsure
         try:
-            result = self.operation(node.name or node.op, *args)
+            result = self.operation(node, *args)
         except (ZeroDivisionError, ValueError):
             raise NoValue from None
-        if isinstance(result, mp.mpc) or node.op != "neg" and not mp.isfinite(result):
+        if isinstance(result, mp.mpc) or not mp.isfinite(result):
             raise NoValue
         return result
 
-    def operation(self, name, x, *rest):
-        match name:
-            case "neg":
-                return -x
-            case "+":
+    def operation(self, node, x, *rest):
+        match node:
+            case tree.Plus():
                 return self.total([x, *rest])
-            case "*":
+            case tree.Times():
                 return mp.fprod([x, *rest])
-            case "/":
+            case tree.Quotient():
                 return x / rest[0]
-            case "**":
+            case tree.Power():
                 whole = self.whole(rest[0])
                 self.moderate(rest[0] * mp.mag(x) if x and rest[0] > 9 or x and rest[0] < -9 else 0)
                 return x ** (rest[0] if whole is None else whole)
+            case tree.Call(name):
+                return self.call(name, x, *rest)
+        raise TypeError(f"{node} is no number")
+
+    def call(self, name, x, *rest):
+        match name:
             case "log":
                 return mp.log(x) if self.total([x, -1]) else mp.zero
             case "Max" | "Min":
@@ -161,15 +170,19 @@ class Unrolled:
         return exponent
 
     def holds(self, node, scope):
-        match node.op:
-            case "true":
+        match node:
+            case tree.Truth():
                 return True
-            case "not":
-                return not self.holds(node.args[0], scope)
-            case "and" | "or":
-                return (all if node.op == "and" else any)(self.holds(arg, scope) for arg in node.args)
-        left, *others = (self.value(arg, scope) for arg in node.args)
-        return any(self.related(left, "=" if node.op == "in" else node.op, right) for right in others)
+            case tree.Not(operand):
+                return not self.holds(operand, scope)
+            case tree.And():
+                return all(self.holds(arg, scope) for arg in node.args)
+            case tree.Or():
+                return any(self.holds(arg, scope) for arg in node.args)
+            case tree.Member():
+                value, *options = (self.value(part, scope) for part in (node.value, *node.options))
+                return any(self.related(value, "=", option) for option in options)
+        return self.related(self.value(node.left, scope), node.relation, self.value(node.right, scope))
 
     def related(self, left, relation, right):
         gap = left - right if mp.isinf(left) or mp.isinf(right) else self.total([left, -right])
@@ -177,52 +190,57 @@ class Unrolled:
 
     def slope(self, body, variable, scope):
         step, tolerance = mp.ldexp(self.tolerance, -30), self.tolerance
-        bound = variable.op == "symbol" and variable.name in scope
-        place, values = None if bound else self.place(variable, scope), []
-        for move in (-step, 0, step):
+        bound = isinstance(variable, tree.Symbol) and variable.name in scope
+        place = None if bound else self.place(variable, scope)
+
+        def at(move):
             self.moves.append((place, move))
             try:
-                values.append(
-                    self.value(body, scope | {variable.name: scope[variable.name] + move} if bound else scope)
+                return self.value(
+                    body, scope | {variable.name: scope[variable.name] + move} if bound else scope
                 )
             finally:
                 self.moves.pop()
-        left, right = (values[1] - values[0]) / step, (values[2] - values[1]) / step
-        size = 1 + abs(values[1])
-        if abs(left - right) > 2**-12 * (1 + abs(left)):
+
+        def differ(first, second):
+            return abs(first - second) > 2**-12 * (1 + abs(first))
+
+        before, here, after = at(-step), at(0), at(step)
+        left, right, size = (here - before) / step, (after - here) / step, 1 + abs(here)
+        # A symmetric jump looks like one steep slope from both sides, but that slope changes with the step.
+        if differ(left, right) or abs(right) > 2**10 and differ(right, (at(2 * step) - here) / (2 * step)):
             raise NoValue
         if abs(left - right) > tolerance * 2**10 * (size + abs(left)):
             raise Unsure
         return (left + right) / 2 if abs(left + right) > tolerance * size else mp.zero
 
     def over_range(self, node, scope):
-        body, index, *limits = node.args
         names = {part.name for part in node.walk()}
-        if self.moves and self.endless and all(at and at[0][1] not in names for at, _ in self.moves):
+        if self.moves and self.endless and all(at and at[0].name not in names for at, _ in self.moves):
             moves, self.moves = self.moves, []  # a constant needs none of the digits that differences do
             try:
                 return self.over_range(node, scope)
             finally:
                 self.moves = moves
-        low, high = (self.value(limit, scope) for limit in limits)
+        low, high = (self.value(limit, scope) for limit in node.limits)
 
         def term(at):
-            return self.value(body, scope | {index.name: mp.mpf(at)})
+            return self.value(node.body, scope | {node.index.name: mp.mpf(at)})
 
-        if node.op == "Integral":
+        if isinstance(node, tree.Integral):
             return self.integral(term, low, high)
         if mp.isinf(low) or mp.isinf(high):
-            if node.op == "Product" or mp.isinf(low) or high < 0:
+            if isinstance(node, tree.Product) or mp.isinf(low) or high < 0:
                 raise Unsure
             terms = [term(low + step) for step in range(120)]
             if any(abs(last) > self.tolerance * 2**-10 * max(map(abs, terms)) for last in terms[-4:]):
                 raise Unsure
             return self.total(terms)
-        low, high = self.integers(limits, scope)
+        low, high = self.integers(node.limits, scope)
         if high < low - 1:
             raise NoValue  # a range that runs backwards is never to be proved
         terms = [term(at) for at in range(low, high + 1)]
-        return self.total(terms) if node.op == "Sum" else mp.fprod(terms)
+        return self.total(terms) if isinstance(node, tree.Sum) else mp.fprod(terms)
 
     def integral(self, term, low, high):
         if self.moves or not low < high:
