@@ -202,6 +202,7 @@ def test_a_verdict_that_depends_on_the_reading_is_withheld(lhs, rhs, given):
         ("Derivative((w - m)^2, w)", "0", "w = m", "proved"),
         ("Derivative(f(x)^2, x)", "0", "f(x) = 0", "proved"),
         ("Derivative(Sum(k*w, (k, 1, 3)), w)", "6", "k = 2*w", "proved"),
+        ("Derivative(t - w*x, w)", "-x", "t - w*x != 0", "proved"),
         ("f(2)", "f(3)", "f(x) > 0", "refuted"),
     ],
 )
