@@ -15,7 +15,9 @@ def varying(givens: Iterable[Given], parameters: Iterable[str]) -> set[str]:
         (node, frozenset(given.for_all))
         for given in givens
         for node in given.condition.walk()
-        if tree.relation_of(node) in ("=", "!=") or isinstance(node, tree.Member)  # != may be under a "not"
+        if tree.relation_of(node) == "="
+        or isinstance(node, tree.Member)
+        or (tree.relation_of(node) == "!=" and node is not given.condition)  # it may be under a "not"
     ]
     while found := next((each for each in waiting if each[0].mentions(names)), None):
         waiting.remove(found)

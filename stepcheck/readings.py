@@ -87,12 +87,19 @@ def _as_definitions(claim: Claim, definitions: Sequence[_Definition]) -> Iterato
         leading = _through(variable, definitions) if variable else []
         if used := [each.head for each in leading if each.head.name in _held(node)]:
             advice = f"The {node.word.lower()} holds {used[0]} fixed, although a given ties it to {variable}."
+            kept = replace(claim, givens=tuple(filter(_stays_true, claim.givens)))
             try:
-                other = claim.changed(lambda formula: _seen_through(formula, definitions))
+                other = kept.changed(lambda formula: _seen_through(formula, definitions))
             except FormulaError:
                 other = None
             yield Reading(other, f"{advice} {_remedy(leading, claim)}")
             return
+
+
+def _stays_true(given: Given) -> bool:
+    """As a definition, r = x[i] no longer says that every x[i] is the same."""
+    definition = _definition(given)
+    return not definition or _held(definition.head) >= {*given.for_all}
 
 
 def _through(variable: Formula, definitions: Sequence[_Definition]) -> list[_Definition]:

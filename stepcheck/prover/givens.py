@@ -31,6 +31,7 @@ def with_givens(context: Context, givens: Sequence[Given]) -> Context:
             # Leaving out a given that cannot be read only makes the proof harder.
             with suppress(Stuck):
                 _read_given(context, given, facts, choices)
+            context.ledger.used = 0  # each fact keeps its own rules, for when it is used
         context = context.assume(facts, choices)
     return context
 
@@ -50,7 +51,7 @@ def _read_given(context: Context, given: Given, facts: list[Fact], choices: list
         held = tuple(name for name in names if name in parts(fact.term))
         # A statement about every subscript is read as one about the entries, not about the integers.
         if not held or any(isinstance(part, Unknown) for part in parts(fact.term)):
-            facts.append(replace(fact, for_all=held))
+            facts.append(replace(fact, for_all=held, used=context.ledger.used))
 
 
 def _span(options: list[list[Fact]]) -> list[Fact]:

@@ -206,6 +206,8 @@ def termwise(goal: Goal) -> Ways:
                     yield "one term", [Goal(context, body, weak), Goal(context, one, signs)]
         for whole, left in [(body, other), *((each, S.Zero) for each in spread)]:
             for scale, u in _tangents(context, context.normal(whole)):
+                if whole is not body:
+                    context.use("spread")
                 yield "tangent", [Goal(context, Sum.over(index, whole - _gap(scale, u)) + left, signs)]
 
 
