@@ -12,13 +12,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import integrate, optimize
 
-from stepcheck.formula.definitions import unfold
-from stepcheck.formula.tree import Formula, FormulaError, difference
 from lossbook.losses.arrays import Array
 from lossbook.recipe.evaluate import Compiled, unguarded
 from lossbook.recipe.model import Model
 from lossbook.recipe.program import Values
-from lossbook.recipe.terms import compared, holds
+from lossbook.recipe.terms import compared
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.tree import (
+    Formula,
+    FormulaError,
+    Number,
+    Plus,
+    difference,
+    find,
+)
 
 _TOLERANCE = 1e-5
 _DRAWS, _TRIES = 20_000, 5
@@ -58,10 +65,10 @@ class _Density:
         self.model, self.target, self.loss = model, model.target.name, unguarded(loss)
         self.givens = [unguarded(given) for given in model.conditions]
         # The density has its edges and peaks where these are 0. Inner ones come first, to locate the outer.
-        parts = [node for formula in (model.density, *model.conditions) for node in unfold(formula).walk()]
-        tests = [difference(*pair) for pair in compared([model.density, *model.conditions], [model.target])]
-        tests = [node for node in reversed(parts) if node.op == "+"] + tests
-        self.tests = [unguarded(test) for test in dict.fromkeys(tests) if holds(test, [model.target])]
+        sums = find(Plus, *map(unfold, (model.density, *model.conditions)))
+        tests = [difference(*pair) for pair in compared([model.density, *model.conditions], model.target)]
+        tests = [*reversed(sums), *tests]
+        self.tests = [unguarded(test) for test in dict.fromkeys(tests) if model.target in test.free()]
 
     def allowed(self, values: Values) -> Array:
         met = np.ones(np.shape(values[self.target]), bool)
@@ -72,7 +79,7 @@ class _Density:
     def _pool(self, symbol: Formula) -> Array:
         """Values to try, with some around each number in the givens. They meet the symbol's own givens."""
         givens = self.model.conditions
-        stated = [float(node.name) for given in givens for node in given.walk() if node.op == "number"]
+        stated = [float(node.name) for node in find(Number, *givens)]
         nearby = np.outer(stated, [0.51, 0.83, 1.01, 1.27, -0.51, -0.83, -1.01, -1.27]).ravel()
         usual = _PREDICTED if symbol in self.model.predictions else [*_FIXED, *np.ceil(nearby)]
         pool = np.array(self.model.listed(symbol) or [*usual, *nearby])

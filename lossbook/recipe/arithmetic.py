@@ -20,8 +20,23 @@ from scipy import special
 from scipy.linalg.blas import idamax
 
 from lossbook.losses.arrays import Array
+from stepcheck.formula.tree import (
+    And,
+    Constant,
+    Formula,
+    Minus,
+    Not,
+    Number,
+    Or,
+    Plus,
+    Power,
+    Quotient,
+    Times,
+    Truth,
+)
 
-Functions = Mapping[str, Callable[..., Any]]
+Operation = type[Formula] | str  # a kind of node, or the name of a function or a relation
+Functions = Mapping[Operation, Callable[..., Any]]
 
 DIGITS = (40, 120, 400, 1200, 2400)
 
@@ -62,14 +77,13 @@ def _from_scipy(function: Callable[[Array], Array], real: type[np.floating]) -> 
 
 
 _SHARED: Functions = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "**": operator.pow},
+    **{Plus: operator.add, Times: operator.mul, Quotient: operator.truediv, Power: operator.pow},
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
-    **{"=": operator.eq, "!=": operator.ne, "neg": operator.neg, "Abs": abs},
-    "in": lambda value, *values: reduce(operator.or_, (value == each for each in values)),
-    "and": lambda *conditions: reduce(operator.and_, conditions),
-    "or": lambda *conditions: reduce(operator.or_, conditions),
-    "not": lambda condition: condition == 0,
-    "true": lambda name: True,
+    **{"=": operator.eq, "!=": operator.ne, Minus: operator.neg, "-": operator.sub, "Abs": abs},
+    And: lambda *conditions: reduce(operator.and_, conditions),
+    Or: lambda *conditions: reduce(operator.or_, conditions),
+    Not: lambda condition: condition == 0,
+    Truth: lambda name: True,
     "choose": _choose,
     "Max": _larger,
     "widened": lambda x: _choose(2 * x, x < 0.5, x * np.nan),
@@ -100,8 +114,8 @@ def _in_numpy(real: type[np.floating]) -> Functions:
         **{name: getattr(np, name) for name in ("sin", "cos", "atan", "tanh")},
         "erf": _from_scipy(special.erf, real),
         "digamma": _from_scipy(lambda u: special.digamma(abs(u)), real),  # u < 0 only in a case not taken
-        "number": number,
-        "constant": constants.__getitem__,
+        Number: number,
+        Constant: constants.__getitem__,
         "loghalferfc": _from_scipy(lambda u: special.log_ndtr(-np.sqrt(2) * u), real),
         "loggamma": _loggamma if real is np.float64 else _long_loggamma,
         "overrun": overrun,
@@ -157,20 +171,20 @@ def with_digits(digits: int) -> Functions:
     constants = {"pi": +mp.pi, "E": +mp.e, "oo": mp.inf}
     constants |= {"eps": +mp.eps, "coarse": +mp.eps, "tiny": mp.zero}
     unsettled = mp.zero if digits == DIGITS[-1] else mp.nan  # what agrees to the last digit is a tie
-    functions = {
+    functions: Functions = {
         **{name: getattr(mp, name) for name in ("log", "log1p", "sqrt", "digamma", "erf", "atan")},
         **{name: lambda u, name=name: getattr(mp, name)(capped(u)) for name in ("exp", "expm1", "tanh")},
         **{name: lambda u, name=name: getattr(mp, name)(capped(u)) for name in ("sin", "cos")},
-        "/": operator.truediv,
-        "**": lambda a, b: a**b if abs(b) < huge else mp.nan,
+        Quotient: operator.truediv,
+        Power: lambda a, b: a**b if abs(b) < huge else mp.nan,
         "loggamma": loggamma,
         "loghalferfc": loghalferfc,
     }
     return {
         **_SHARED,
         **{name: real_or_nan(function) for name, function in functions.items()},
-        "number": mp.mpf,
-        "constant": constants.__getitem__,
+        Number: mp.mpf,
+        Constant: constants.__getitem__,
         "felt": lambda e, u: mp.zero if u + e < -huge else e,
         "settled": lambda u, e: u if abs(u) >= 2 * e else unsettled * e,
     }

@@ -10,10 +10,28 @@ from decimal import Decimal
 from functools import reduce
 from typing import NamedTuple
 
-from stepcheck.formula.tree import RELATIONS, Formula, difference
 from lossbook.recipe.functions import defined
 from lossbook.recipe.program import Program, Slot
-from lossbook.recipe.terms import ZERO, filled
+from lossbook.recipe.terms import filled
+from stepcheck.formula.tree import (
+    TRUE,
+    Call,
+    Comparison,
+    Constant,
+    Formula,
+    Member,
+    Minus,
+    Named,
+    Number,
+    Piecewise,
+    Plus,
+    Power,
+    Quotient,
+    Symbol,
+    Times,
+    difference,
+    number,
+)
 
 # The relative and the absolute error that a function passes on. Its argument u has the errors r and a,
 # which come to e if both are taken as absolute, and to q if both are taken as relative.
@@ -50,7 +68,7 @@ class Bounded(NamedTuple):
     absolute: Slot
 
 
-class Bounds:
+class ErrorAnalysis:
     def __init__(self, program: Program) -> None:
         self.program, self.write, self.zero = program, program.write, program.zero
         self._found: dict[Formula, Bounded] = {}
@@ -61,32 +79,32 @@ class Bounds:
         return self._found[node]
 
     def _bounded(self, node: Formula) -> Bounded:
-        match node.name if node.op in ("call", "apply") else node.op:
-            case "symbol" | "number" | "constant":
-                exact = node.op == "symbol" or (
-                    node.op == "number" and Decimal(node.name) == float(node.name)
+        match node:
+            case Symbol(name) | Number(name) | Constant(name):
+                exact = isinstance(node, Symbol) or (
+                    isinstance(node, Number) and Decimal(name) == float(name)
                 )
-                value = self.program.step(node.op, node.name)
+                value = self.program.step(type(node), name)
                 return Bounded(value, self.write("0" if exact else "eps"), self.zero)
-            case "neg" | "Abs" as name:
-                u = self.of(node.args[0])
-                return u._replace(value=self.program.call(name, u.value))
-            case "+":
+            case Minus(operand) | Call("Abs", (operand,)):
+                u = self.of(operand)
+                return u._replace(value=self.program.call(node.name or Minus, u.value))
+            case Plus():
                 return self._sum([self.of(arg) for arg in node.args])
-            case "*":
+            case Times():
                 return reduce(self._product, map(self.of, node.args))
-            case "/":
-                return self._quotient(*map(self.of, node.args))
-            case "**" | "sqrt":
+            case Quotient(top, bottom):
+                return self._quotient(self.of(top), self.of(bottom))
+            case Power() | Call("sqrt"):
                 return self._power(*node.args)
-            case "Piecewise":
+            case Piecewise():
                 return self._piecewise(*node.args)
-            case "logfactorial":  # exact at 0, so that a tiny loss for a count of 0 keeps its digits
+            case Named("logfactorial"):  # exact at 0, so that a tiny loss for a count of 0 keeps its digits
                 u, f = self.of(node.args[0]), self.of(filled("loggamma(u + 1)", *node.args))
                 text = "choose(0, largest(u) + a == 0, b)"
                 return f._replace(absolute=self.write(text, u=u.value, a=u.absolute, b=f.absolute))
-            case name if name in _PASSED_ON:
-                return self._function(name, self.of(node.args[0]))
+            case Named(name, (argument,)) if name in _PASSED_ON:
+                return self._function(name, self.of(argument))
         return self.of(defined(node))
 
     def _as_absolute(self, u: Bounded) -> Slot:
@@ -100,12 +118,12 @@ class Bounds:
         f = absolute = self.zero
         for term in terms:
             rounded = self.write(f"r + {len(terms) - 2}*eps", r=term.relative)
-            f = self.program.call("+", f, term.value)
-            absolute = self.program.call("+", absolute, self._as_absolute(term._replace(relative=rounded)))
+            f = self.program.call(Plus, f, term.value)
+            absolute = self.program.call(Plus, absolute, self._as_absolute(term._replace(relative=rounded)))
         return Bounded(f, self.write("eps"), self.write("a + overrun(f, 0)", a=absolute, f=f))
 
     def _product(self, u: Bounded, v: Bounded) -> Bounded:
-        f = self.program.call("*", u.value, v.value)
+        f = self.program.call(Times, u.value, v.value)
         most_u, most_v = (self.write("largest(u) + e", u=w.value, e=self._as_absolute(w)) for w in (u, v))
         absolute = self.write(
             "a*V + b*U + overrun(f, U, V)", a=u.absolute, b=v.absolute, U=most_u, V=most_v, f=f
@@ -113,21 +131,21 @@ class Bounds:
         return Bounded(f, self.write("r + s + eps", r=u.relative, s=v.relative), absolute)
 
     def _quotient(self, u: Bounded, v: Bounded) -> Bounded:
-        f, q = self.program.call("/", u.value, v.value), self._as_relative(v)
+        f, q = self.program.call(Quotient, u.value, v.value), self._as_relative(v)
         text = "a*exp(q)/smallest(v) + overrun(f, Abs(u) + a)"
         absolute = self.write(text, u=u.value, v=v.value, a=u.absolute, q=q, f=f)
         return Bounded(f, self.write("r + q + eps", r=u.relative, q=q), absolute)
 
     def _power(self, base: Formula, exponent: Formula | None = None) -> Bounded:
         u, v = self.of(base), self.of(exponent or filled("0.5"))
-        if exponent and exponent.op == "number" and exponent.name in ("1", "2", "3", "4"):
+        if isinstance(exponent, Number) and exponent.name in ("1", "2", "3", "4"):
             return reduce(self._product, [u] * int(exponent.name))
         f, q = self.write("u**v" if exponent else "sqrt(u)", u=u.value, v=v.value), self._as_relative(u)
         text = "2*eps + q*largest(v) + e*(q + largest(log(Abs(u))))"
         relative = self.write(text, u=u.value, v=v.value, q=q, e=self._as_absolute(v))
         at_zero = Bounded(self.write("0**v", v=v.value), self.zero, self.zero)  # it has no relative error
         elsewhere = Bounded(f, relative, self.write("overrun(f)", f=f))
-        return self._choice(at_zero, Formula("=", (base, ZERO)), elsewhere)
+        return self._choice(at_zero, Comparison("=", base, number(0)), elsewhere)
 
     def _function(self, name: str, u: Bounded) -> Bounded:
         if name in _FROM_SCIPY:
@@ -139,7 +157,7 @@ class Bounds:
         return Bounded(f, *(self.write(" + ".join(parts), **names) for parts in errors))
 
     def _piecewise(self, value: Formula, condition: Formula, *rest: Formula) -> Bounded:
-        if condition.op == "true":
+        if condition == TRUE:
             return self.of(value)
         otherwise = self._piecewise(*rest) if rest else Bounded(*[self.write("oo")] * 3)
         return self._choice(self.of(value), condition, otherwise)
@@ -147,8 +165,8 @@ class Bounds:
     def _choice(self, u: Bounded, condition: Formula, v: Bounded) -> Bounded:
         """Where rounding may have picked the wrong case, the error is as large as the cases differ."""
         gaps: list[Slot] = []
-        holds = self.condition(condition, gaps)
-        f, r, a = (self.program.call("choose", x, holds, y) for x, y in zip(u, v, strict=True))
+        met = self.condition(condition, gaps)
+        f, r, a = (self.program.call("choose", x, met, y) for x, y in zip(u, v, strict=True))
         text = "Abs(u - v) + d + e"
         apart = self.write(text, u=u.value, v=v.value, d=self._as_absolute(u), e=self._as_absolute(v))
         for gap in gaps:
@@ -157,23 +175,23 @@ class Bounds:
 
     def condition(self, node: Formula, gaps: list[Slot]) -> Slot:
         """`gaps` gains the difference of each two rounded values that are compared. It is NaN if in doubt."""
-        if node.op == "in":
-            node = Formula("or", tuple(Formula("=", (node.args[0], each)) for each in node.args[1:]))
-        if node.op not in RELATIONS:
+        if isinstance(node, Member):
+            node = node.alternatives
+        if not isinstance(node, Comparison):
             parts = [self.condition(arg, gaps) for arg in node.args]
-            return self.program.call(node.op, *parts) if parts else self.write(node)
-        if all(side.op == "symbol" or not any(side.free()) for side in node.args):
-            return self.program.call(node.op, *(self.of(_as_data(side)).value for side in node.args))
-        gap = self.of(node.args[0] if node.args[1] == ZERO else difference(*node.args))
+            return self.program.call(type(node), *parts) if parts else self.write(node)
+        if all(isinstance(side, Symbol) or not any(side.free()) for side in node.args):
+            return self.program.call(node.relation, *(self.of(_as_data(side)).value for side in node.args))
+        gap = self.of(node.left if node.right == number(0) else difference(*node.args))
         # A relative error changes no sign, unless it has no bound. Then r - r is NaN.
         if (error := self.write("a + (r - r)", a=gap.absolute, r=gap.relative)) == self.zero:
-            return self.program.call(node.op, gap.value, self.zero)
+            return self.program.call(node.relation, gap.value, self.zero)
         gaps.append(self.program.call("settled", gap.value, error))
-        return self.program.call(node.op, gaps[-1], self.zero)
+        return self.program.call(node.relation, gaps[-1], self.zero)
 
 
 def _as_data(side: Formula) -> Formula:
     """Data cannot hold 1/10. So t == 1/10 means the float that is nearest to it."""
-    if side.op == "symbol" or not (nearest := Decimal(float(side.expr))).is_finite():
+    if isinstance(side, Symbol) or not (nearest := Decimal(float(side.expr))).is_finite():
         return side
-    return filled("-u" if nearest < 0 else "u", Formula("number", name=str(nearest.copy_abs())))
+    return filled("-u" if nearest < 0 else "u", Number(str(nearest.copy_abs())))

@@ -1,14 +1,10 @@
 """`derive_loss`: from one sample's density to its loss, with every step proved."""
 
+import copyreg
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import chain, count
 from typing import Any
 
-from stepcheck.checking import decide
-from stepcheck.derivation import Derivation, StepError
-from stepcheck.formula.abbreviations import substitute
-from stepcheck.formula.tree import Formula, FormulaError, negative, symbol
 from lossbook.recipe.area import refuse_unnormalized
 from lossbook.recipe.gradient import prove_gradient
 from lossbook.recipe.logs import Logs, Move, log
@@ -17,19 +13,29 @@ from lossbook.recipe.model import Model
 from lossbook.recipe.normalization import prove_normalized
 from lossbook.recipe.proofs import advice_for_a_density, first_proved, refusal
 from lossbook.recipe.stable import stable
-from lossbook.recipe.terms import (
-    ONE,
-    ZERO,
-    Term,
-    as_terms,
-    call,
-    collected,
-    compared,
-    multiplied_out,
-    negated,
-    total,
-    varying,
+from lossbook.recipe.terms import Term, as_terms, collected, compared, multiplied_out, negated, total, varying
+from stepcheck.checking import decide
+from stepcheck.derivation import Derivation
+from stepcheck.formula.substitution import substitute
+from stepcheck.formula.tree import (
+    Apply,
+    Argmax,
+    Argmin,
+    Call,
+    Comparison,
+    Defined,
+    Entry,
+    Formula,
+    FormulaError,
+    Minus,
+    Product,
+    Quotient,
+    Sum,
+    Symbol,
+    Times,
+    number,
 )
+from stepcheck.verdict import StepError
 
 
 def derive_loss(
@@ -46,7 +52,8 @@ def derive_loss(
         density: The density or probability of one sample, as text or SymPy, with no sum or integral.
         target: The symbol that is observed. Pass a SymPy symbol to declare it an integer.
         prediction: The symbol that the model outputs, or a tuple of them.
-        given: Conditions on the symbols, such as ``"sigma > 0"`` or ``"t in {0, 1}"``.
+        given: Conditions on the symbols, such as ``"sigma > 0"`` or ``"t in {0, 1}"``. One of the form
+            ``"mu := exp(z)"`` is an abbreviation, as in ``let``.
         let: Abbreviations for use in the density and the conditions.
 
     Returns:
@@ -84,14 +91,14 @@ def derive_loss(
     with advice_for_a_density():
         loss = derive(model := Model(density, target, prediction, given, let))
     # An integral cannot see a mass at one point, so its proof does not settle a density with cases.
-    if loss.normalization is None or compared([model.density], [model.target], kinks=False):
+    if loss.normalization is None or compared([model.density], model.target, kinks=False):
         refuse_unnormalized(model, loss.computation.lines[-1])
     return loss
 
 
 def derive(model: Model) -> DerivedLoss:
     """Pickles load through this, so it leaves the test of the area to derive_loss."""
-    log_density = call("log", model.density)
+    log_density = Call("log", model.density)
     if not (defined := decide(log_density, log_density, model.givens, "=")):
         raise refusal("The density could not be proved positive, so it may have no logarithm.", defined)
 
@@ -111,12 +118,12 @@ def derive(model: Model) -> DerivedLoss:
     try:
         derivation = _likelihood_to_loss(model, premise, moves, tidying)
     except (StepError, FormulaError):
-        derivation, expression = _likelihood_to_loss(model, premise, [], []), negative(log_density)
+        derivation, expression = _likelihood_to_loss(model, premise, [], []), Minus(log_density)
     in_log_space = total(negated(as_terms(stable(log_density, model))))
     try:
         gradients = [prove_gradient(expression, each, model) for each in model.predictions]
-        start = Derivation(negative(log_density), model.givens)
-        computation = first_proved(start, [in_log_space, negative(log_density)], "Work in log space.")
+        start = Derivation(Minus(log_density), model.givens)
+        computation = first_proved(start, [in_log_space, Minus(log_density)], "Work in log space.")
     except StepError as error:
         raise refusal(f"The slope of the loss {expression} could not be proved.", error.verdict) from None
     return DerivedLoss(model, derivation, expression, gradients, computation, normalization)
@@ -139,50 +146,52 @@ def _likelihood_to_loss(model: Model, premise: str, moves: list[Move], tidying: 
     """With no moves, it takes the steps that hold for any positive density p, however large its formula."""
     taken = {each.name for each in model.symbols}
 
-    def fresh(*names: str) -> Formula:
+    def fresh(*names: str) -> Symbol:
         spare = chain(names, (f"{names[0]}{number}" for number in count(1)))
         taken.add(name := next(name for name in spare if name not in taken))
-        return symbol(name)
+        return Symbol(name)
 
     i, N, x, theta = fresh("i", "j", "l"), fresh("N", "M"), fresh("x", "u"), fresh("theta", "w", "phi")
-    sample = {model.target.name: replace(model.target, op="entry", args=(i,))}
+    sample: dict[str, Formula] = {model.target.name: Entry(model.target.name, i, traits=model.target.traits)}
     for each in model.predictions:
         # The page shows z[i], which is defined as the output of any model, z(x[i], theta).
-        output = replace(each, op="apply", args=(Formula("entry", (i,), x.name), theta))
-        definition = Formula("=", (Formula("entry", (i,), each.name), output))
-        sample[each.name] = Formula("defined", (output, i), each.name, definition=definition)
+        output = Apply(each.name, Entry(x.name, i), theta, traits=each.traits)
+        sample[each.name] = Defined(Comparison("=", Entry(each.name, i), output), output, i)
 
-    def over_samples(op: str, formula: Formula) -> Formula:
-        return Formula(op, (substitute(formula, sample), i, ONE, N))
-
-    def argmin(objective: Formula) -> Formula:
-        return Formula("argmin", (objective, theta))
+    def over_samples(kind: type[Sum | Product], formula: Formula) -> Formula:
+        return kind(substitute(formula, sample), i, number(1), N)
 
     density, givens = model.density, model.givens
     if not tidying:
-        density = Formula("apply", (model.target, *model.predictions), fresh("p", "f").name)
-        givens, premise = [Formula(">", (density, ZERO))], f"{premise} Call that density ${density.name}$."
-    likelihood = over_samples("Product", density)
+        density = Apply(fresh("p", "f").name, model.target, *model.predictions)
+        givens, premise = (
+            [Comparison(">", density, number(0))],
+            f"{premise} Call that density ${density.name}$.",
+        )
+    likelihood = over_samples(Product, density)
     derivation = Derivation(
-        Formula("argmax", (likelihood, theta)),
+        Argmax(likelihood, theta),
         [substitute(given, sample) for given in givens],
         reason=premise,
         parameters=theta.name,
     )
-    lines = [
+    lines: list[tuple[Formula, str]] = [
         (
-            negative(call("log", likelihood)),
+            Minus(Call("log", likelihood)),
             "The log is increasing, and a minus sign turns a maximum into a minimum.",
         ),
         (
-            negative(over_samples("Sum", call("log", density))),
+            Minus(over_samples(Sum, Call("log", density))),
             "The log of a product is the sum of the logs.",
         ),
-        *((negative(over_samples("Sum", total(terms))), reason) for terms, reason in moves),
-        *((over_samples("Sum", total(terms)), reason) for terms, reason in tidying),
+        *((Minus(over_samples(Sum, total(terms))), reason) for terms, reason in moves),
+        *((over_samples(Sum, total(terms)), reason) for terms, reason in tidying),
     ]
-    mean = Formula("*", (Formula("/", (ONE, N)), lines[-1][0]))
+    mean = Times(Quotient(number(1), N), lines[-1][0])
     lines.append((mean, "A positive factor does not move the minimizer. This is the loss."))
     for objective, reason in lines:
-        derivation = derivation.step(argmin(objective), reason)
+        derivation = derivation.step(Argmin(objective, theta), reason)
     return derivation
+
+
+copyreg.pickle(DerivedLoss, lambda loss: (derive, (loss._model,)))

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from stepcheck.formula.tree import CONDITIONS, Formula
 from lossbook.losses.arrays import Array
 from lossbook.recipe.arithmetic import (
     DIGITS,
@@ -18,9 +17,14 @@ from lossbook.recipe.arithmetic import (
     Functions,
     with_digits,
 )
-from lossbook.recipe.bounds import Bounds
+from lossbook.recipe.bounds import ErrorAnalysis
 from lossbook.recipe.functions import fused
 from lossbook.recipe.program import Program, Values
+from stepcheck.formula.tree import (
+    Condition,
+    Formula,
+    Number,
+)
 
 Compiled = Callable[[Values], Any]
 
@@ -31,13 +35,13 @@ _TIERS = {"block": WHOLE_BLOCK, "float64": FLOAT64, "long double": LONG_DOUBLE}
 
 def unguarded(formula: Formula) -> Compiled:
     """A formula or a condition in float64, however it rounds."""
-    bounds, node = Bounds(Program(UNGUARDED)), fused(formula)
+    bounds, node = ErrorAnalysis(Program(UNGUARDED)), fused(formula)
     return bounds.program.compiled(
-        bounds.condition(node, []) if node.op in CONDITIONS else bounds.of(node).value
+        bounds.condition(node, []) if isinstance(node, Condition) else bounds.of(node).value
     )
 
 
-class Evaluator:
+class Accurate:
     """Call it where NumPy's warnings are off. `retry` has the last word on a sample that no digits settle."""
 
     def __init__(self, formula: Formula, retry: Callable[[Values], float] = lambda point: math.nan) -> None:
@@ -46,7 +50,7 @@ class Evaluator:
 
     def _compiled(self, functions: Functions) -> Compiled:
         program = Program(functions)
-        value, relative, absolute = Bounds(program).of(self._formula)
+        value, relative, absolute = ErrorAnalysis(program).of(self._formula)
         return program.compiled(value, program.write(_LEAST_TRUSTED, r=relative, a=absolute))
 
     def __call__(self, values: Values, shape: tuple[int, ...]) -> Array:
@@ -87,7 +91,7 @@ class Evaluator:
     def precisely(self, point: Values, least_digits: float = 0) -> float:
         """One sample in mpmath, or NaN."""
         for digits in (each for each in DIGITS if each >= least_digits):
-            number = with_digits(digits)["number"]
+            number = with_digits(digits)[Number]
             value, least = self._tier(digits)({name: number(each) for name, each in point.items()})
             if abs(value) > least:
                 return float(value)

@@ -1,8 +1,8 @@
 """The functions that are computed and differentiated whole, and how the others are written with them."""
 
-from stepcheck.formula.tree import Formula
 from lossbook.recipe.logs import written_out
-from lossbook.recipe.terms import call, filled, template
+from lossbook.recipe.terms import filled, template
+from stepcheck.formula.tree import Call, Formula, Symbol, is_call
 
 _FUSED = {
     **dict.fromkeys(["log(1 + u)", "log(u + 1)"], "log1p"),
@@ -37,18 +37,18 @@ def defined(function: Formula) -> Formula:
 
 def fused(formula: Formula) -> Formula:
     """Name the compositions that keep their digits only as one function. Max and Min get two arguments."""
-    node = formula.with_args(*map(fused, formula.args))
-    if node.op == "call" and node.name in ("Max", "Min") and node.args[2:]:
+    node = formula.mapped(fused)
+    if isinstance(node, Call) and node.name in ("Max", "Min") and node.args[2:]:
         return fused(node.with_args(node.args[0], node.with_args(*node.args[1:])))
     for pattern, name in _FUSED.items():
         found: dict[str, Formula] = {}
         if _matches(template(pattern), node, found):
-            return call(name, *found.values())
-    return written_out(node) if node.key == ("call", "log", 2) else node
+            return Call(name, *found.values())
+    return written_out(node) if is_call(node, "log", 2) else node
 
 
 def _matches(pattern: Formula, node: Formula, found: dict[str, Formula]) -> bool:
-    if pattern.op == "symbol":
+    if isinstance(pattern, Symbol):
         return found.setdefault(pattern.name, node) == node
     parts = zip(pattern.args, node.args, strict=False)
     return pattern.key == node.key and all(_matches(*pair, found) for pair in parts)

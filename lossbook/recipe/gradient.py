@@ -4,12 +4,21 @@ from typing import Any
 
 import sympy
 
-from stepcheck.derivation import Derivation
-from stepcheck.formula.definitions import unfold
-from stepcheck.formula.tree import Formula
 from lossbook.recipe.model import Model
 from lossbook.recipe.proofs import first_proved
-from lossbook.recipe.terms import ZERO, as_term, compared, holds, is_call
+from lossbook.recipe.terms import as_term, compared
+from stepcheck.derivation import Derivation
+from stepcheck.formula.definitions import unfold
+from stepcheck.formula.tree import (
+    Comparison,
+    Derivative,
+    Formula,
+    Power,
+    Symbol,
+    find,
+    is_call,
+    number,
+)
 
 
 class _Sign(sympy.Function):
@@ -24,7 +33,7 @@ class _Abs(sympy.Function):
         return _Sign(*self.args)
 
 
-def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivation:
+def prove_gradient(loss: Formula, prediction: Symbol, model: Model) -> Derivation:
     """The derivative, away from any kink. The derivation's givens say where those are."""
     smooth = loss.expr.replace(sympy.Abs, _Abs).replace(sympy.sign, _Sign)
     smooth = smooth.rewrite((sympy.Max, sympy.Min), sympy.Piecewise)
@@ -33,20 +42,19 @@ def prove_gradient(loss: Formula, prediction: Formula, model: Model) -> Derivati
         each.replace(_Abs, sympy.Abs).replace(_Sign, sympy.sign)
         for each in (_shortest(slope, model.target.expr), slope)
     ]
-    start = Derivation(
-        Formula("Derivative", (loss, prediction)), [*model.givens, *_off_kinks(loss, prediction, model)]
-    )
+    start = Derivation(Derivative(loss, prediction), [*model.givens, *_off_kinks(loss, prediction, model)])
     return first_proved(start, forms, "Differentiate one sample's loss.")
 
 
-def _off_kinks(loss: Formula, prediction: Formula, model: Model) -> list[Formula]:
-    conditions = [Formula("!=", pair) for pair in compared([loss], [prediction])]
-    for power in (node for node in unfold(loss).walk() if node.op == "**" and holds(node, [prediction])):
-        base, exponent = power.args
-        if not exponent.expr.is_integer:
+def _off_kinks(loss: Formula, prediction: Symbol, model: Model) -> list[Formula]:
+    conditions: list[Formula] = [Comparison("!=", *pair) for pair in compared([loss], prediction)]
+    for power in find(Power, unfold(loss)):
+        if prediction in power.free() and not power.exponent.expr.is_integer:
             # A power has no slope that the prover knows where a factor of its base is 0.
-            factors = [each.args[0] if is_call(each, "Abs") else each for each in as_term(base).above]
-            conditions += [Formula("!=", (each, ZERO)) for each in factors if not model.knows(each, "!=")]
+            factors = [each.args[0] if is_call(each, "Abs") else each for each in as_term(power.base).above]
+            conditions += [
+                Comparison("!=", each, number(0)) for each in factors if not model.knows(each, "!=")
+            ]
     return list(dict.fromkeys(conditions))
 
 

@@ -5,12 +5,25 @@ from fractions import Fraction
 
 import sympy
 
-from stepcheck.formula.abbreviations import substitute
+from lossbook.recipe.model import Model
+from lossbook.recipe.terms import Term, as_term, as_terms, filled, total
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.reading import read_term
-from stepcheck.formula.tree import Formula, symbol
-from lossbook.recipe.model import Model
-from lossbook.recipe.terms import ONE, ZERO, Term, as_term, as_terms, call, is_call, total
+from stepcheck.formula.substitution import substitute
+from stepcheck.formula.tree import (
+    Call,
+    Constant,
+    Formula,
+    Minus,
+    Piecewise,
+    Plus,
+    Power,
+    Quotient,
+    Symbol,
+    Times,
+    is_call,
+    number,
+)
 
 MOST_MOVES = 30
 MOST_PARTS = 60  # of a sum that SymPy is asked to put over one denominator
@@ -22,13 +35,13 @@ Move = tuple[list[Term], str]  # a new line, and its reason
 
 
 def log(u: Formula, times: Term | None = None) -> list[Term]:
-    return [] if u == ONE else as_terms(call("log", u), times)
+    return [] if u == number(1) else as_terms(Call("log", u), times)
 
 
 def written_out(function: Formula) -> Formula:
     """The definition of a function such as sigmoid, with its arguments left as they are."""
     slots = {f"slot{place}": arg for place, arg in enumerate(function.args)}
-    return substitute(unfold(function.with_args(*map(symbol, slots))), slots)
+    return substitute(unfold(function.with_args(*map(Symbol, slots))), slots)
 
 
 class Logs:
@@ -70,12 +83,12 @@ class Logs:
     def _definition(self, times: Term, u: Formula) -> list[Term] | None:
         match as_terms(u):
             case [Term(1, (), ()), Term(-1, (chance,), ())] if is_call(chance, "sigmoid"):
-                return log(Formula("/", (ONE, Formula("+", (ONE, call("exp", *chance.args))))), times)
-        return log(written_out(u), times) if u.op == "call" and u.name in _PRODUCTS_IN_DISGUISE else None
+                return log(filled("1/(1 + exp(u))", *chance.args), times)
+        return log(written_out(u), times) if isinstance(u, Call) and u.name in _PRODUCTS_IN_DISGUISE else None
 
     def _one_fraction(self, times: Term, u: Formula) -> list[Term] | None:
         """1 - a/b loses its digits as a/b nears 1, and often hides a plain quotient."""
-        if u.op != "+" or len(list(u.walk())) > MOST_PARTS:
+        if not isinstance(u, Plus) or len(list(u.walk())) > MOST_PARTS:
             return None
         quotient = sympy.together(u.expr)
         cancels = not any(factor.is_Add for factor in sympy.Mul.make_args(quotient.as_numer_denom()[0]))
@@ -83,12 +96,12 @@ class Logs:
         return log(read_term(quotient), times) if cancels or (subtracts and not quotient.is_Add) else None
 
     def _product(self, times: Term, u: Formula) -> list[Term] | None:
-        if u.op not in ("*", "/", "neg"):
+        if not isinstance(u, Times | Quotient | Minus):
             return None
         whole = as_term(u)
         if whole.scale < 0:  # the minus sign belongs with a factor that is negative
             negative = whole.only(lambda factor: self.wanted(factor) and self.model.knows(factor, "<"))
-            flipped = [tuple(Formula("neg", (f,)) for f in side) for side in (negative.above, negative.below)]
+            flipped = [tuple(map(Minus, side)) for side in (negative.above, negative.below)]
             sign = Fraction(-1) ** len(negative.above + negative.below)
             whole = whole.without(negative) * Term(sign, *flipped)
         apart = whole.only(lambda factor: self.wanted(factor) and self.model.knows(factor, ">"))
@@ -112,21 +125,20 @@ class Logs:
     def _power(self, times: Term, u: Formula) -> list[Term] | None:
         if is_call(u, "sqrt"):
             return log(u.args[0], times * Term(Fraction(1, 2)))
-        if u.op != "**" or not self.model.knows(u.args[0], ">"):
+        if not isinstance(u, Power) or not self.model.knows(u.base, ">"):
             return None
-        base, exponent = u.args
-        if base.key == ("constant", "E", 0):
-            return as_terms(exponent, times)
-        return log(base, times * as_term(exponent))
+        if u.base == Constant("E"):
+            return as_terms(u.exponent, times)
+        return log(u.base, times * as_term(u.exponent))
 
     def _exponential(self, times: Term, u: Formula) -> list[Term] | None:
         return as_terms(u.args[0], times) if is_call(u, "exp") else None
 
     def _cases(self, times: Term, u: Formula) -> list[Term] | None:
-        if u.op != "Piecewise":
+        if not isinstance(u, Piecewise):
             return None
         # A positive density never takes a case whose value is 0.
-        cases = [case for case in zip(u.args[::2], u.args[1::2], strict=True) if case[0] != ZERO]
+        cases = [case for case in u.cases if case[0] != number(0)]
         if len(cases) == 1:
             return log(cases[0][0], times)
         logs = [part for value, condition in cases for part in (total(self.expanded(value)), condition)]

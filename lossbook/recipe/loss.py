@@ -5,28 +5,25 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcheck.derivation import Derivation
-from stepcheck.display import Block, Shown
-from stepcheck.formula.tree import Formula
-from stepcheck.formula.functions import GREEK
 from lossbook.losses import rules
 from lossbook.losses.arrays import Array
 from lossbook.losses.blocks import Reduction, each_block, reduce_losses
 from lossbook.losses.inputs import Input, read_pair, read_parameter
-from lossbook.recipe.evaluate import Compiled, Evaluator, unguarded
+from lossbook.recipe.arithmetic import FLOAT64
+from lossbook.recipe.evaluate import Accurate, Compiled, unguarded
 from lossbook.recipe.functions import fused
 from lossbook.recipe.model import Model
 from lossbook.recipe.program import Values
 from lossbook.recipe.sides import Slope
+from stepcheck.derivation import Derivation
+from stepcheck.display import Block, Shown
+from stepcheck.formula.tokens import GREEK
+from stepcheck.formula.traits import REAL, SIGN_TRAITS
+from stepcheck.formula.tree import (
+    Formula,
+    relation_of,
+)
 
-_TRAITS = {
-    "integer": ("hold whole numbers", lambda block: block == np.floor(block)),
-    "positive": ("be positive", lambda block: block > 0),
-    "negative": ("be negative", lambda block: block < 0),
-    "nonnegative": ("not be negative", lambda block: block >= 0),
-    "nonpositive": ("not be positive", lambda block: block <= 0),
-    "nonzero": ("not be zero", lambda block: block != 0),
-}
 _REMEDY = "The loss was derived under that assumption. Check the data, or derive the loss under another."
 
 
@@ -65,14 +62,9 @@ class DerivedLoss(Shown):
         self._givens = [_test(given) for given in model.givens]
         computed = fused(computation.lines[-1])
         self._loss, self._slopes = (
-            Evaluator(computed),
+            Accurate(computed),
             [Slope(computed, by, model) for by in model.predictions],
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from lossbook.recipe.derive import derive  # which imports this module
-
-        return derive, (self._model,)
 
     def layout(self) -> Block:
         proofs = (self.normalization, self.derivation, *self.gradient_derivations)
@@ -194,7 +186,7 @@ class DerivedLoss(Shown):
 
 
 def _test(given: Formula) -> Compiled:
-    if given.op != "=":
+    if relation_of(given) != "=":
         return unguarded(given)
     left, right = map(unguarded, given.args)
     return lambda values: np.isclose(left(values), right(values), 1e-12, 1e-12)  # 0.1 + 0.2 + 0.7 is 1
@@ -213,12 +205,16 @@ def _refuse(given: Formula, inputs: list[Input]) -> None:
 
 def _rule(symbol: Formula, whole: bool) -> rules.Rule:
     """An array of integers is `whole`, and finite, without being searched."""
-    tests = [_TRAITS[trait] for trait in sorted(symbol.traits or ()) if not (whole and trait == "integer")]
+    traits = symbol.traits or REAL
+    signs = [(trait, FLOAT64[relation]) for trait, relation in SIGN_TRAITS.items() if trait in traits]
 
     def rule(block: Array) -> None:
         if not whole:
             rules.finite(block)
-        for must, test in tests:
-            rules.require(test(block), must, _REMEDY)
+        if not whole and "integer" in traits:
+            rules.require(block == np.floor(block), "hold whole numbers", _REMEDY)
+        for trait, compare in signs:
+            must = f"not be {trait.removeprefix('non')}" if trait.startswith("non") else f"be {trait}"
+            rules.require(compare(block, 0), must, _REMEDY)
 
     return rule

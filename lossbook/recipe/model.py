@@ -1,19 +1,34 @@
 """Read what the caller says about one sample: its density, what plays which part, and the assumptions."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import sympy
 
 from stepcheck.claim import read_claim
+from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.traits import SIGN_TRAITS, Relation
+from stepcheck.formula.tree import (
+    And,
+    Apply,
+    Binder,
+    Comparison,
+    Defined,
+    Derivative,
+    Entry,
+    Formula,
+    FormulaError,
+    Member,
+    Optimizer,
+    Plus,
+    Symbol,
+    find,
+    free_names,
+    number,
+)
 from stepcheck.prover.prove import prove
-from stepcheck.formula.reading import read_givens, read_term
-from stepcheck.formula.tree import BINDERS, OPTIMIZERS, Formula, FormulaError
-from lossbook.recipe.terms import ZERO, holds
 
-_NOT_ONE_SAMPLE = ("entry", "apply", "defined", "Derivative", *BINDERS, *OPTIMIZERS)
-_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+_NOT_ONE_SAMPLE = Entry | Apply | Defined | Derivative | Binder | Optimizer
 
 
 class Model:
@@ -24,68 +39,71 @@ class Model:
             prediction = prediction.strip("() ").strip(",").split(",")
         self.several = isinstance(prediction, tuple | list | sympy.Tuple)
         named = [target, *(prediction if self.several else [prediction])]
+        given, let = split_definitions(given, let)
         typed = [*map(read_term, named), read_term(density, let), *read_givens(given, let)]
         plain = _plain_symbols(typed)
-        formulas = [_swapped(formula, plain) for formula in typed]
+        formulas = [formula.swapped(plain) for formula in typed]
         roles, (written, *givens) = formulas[: len(named)], formulas[len(named) :]
         _refuse_what_is_not_one_sample(written, roles, givens)
 
-        traits = read_claim(written, Formula("+", tuple(roles)), givens, "=").traits
-        declared = {use: replace(use, traits=traits[use.key]) for each in formulas for use in each.free()}
-        self.density, *self.givens = (_swapped(formula, declared) for formula in (written, *givens))
+        traits = read_claim(written, Plus(*roles), givens, "=").traits
+        declared: dict[Formula, Symbol] = {
+            use: use.with_traits(traits[use.key]) for use in find(Symbol, *formulas)
+        }
+        self.density, *self.givens = (formula.swapped(declared) for formula in (written, *givens))
         self.target, *self.predictions = (declared[role] for role in roles)
-        uses = [use for formula in (self.density, *self.givens) for use in formula.free()]
+        uses = find(Symbol, self.density, *self.givens)
         self.symbols = list(dict.fromkeys([self.target, *self.predictions, *uses]))
 
         # Symbol("z") is read as real, and a real z is another symbol to SymPy. Results use the caller's.
         parts = [part for part in (density, *named) if isinstance(part, sympy.Basic)]
         found = sorted(sympy.Tuple(*parts).free_symbols, key=lambda each: each.is_Indexed)
-        theirs = {each: _swapped(read_term(each), plain) for each in found}  # z[i] comes after its base, z
+        theirs = {each: read_term(each).swapped(plain) for each in found}  # z[i] comes after its base, z
         self._theirs = {declared[use].expr: each for each, use in theirs.items() if use in declared}
         self._known: dict[Formula, bool] = {}
 
-    def knows(self, left: Formula, relation: str, right: Formula = ZERO) -> bool:
+    def knows(self, left: Formula, relation: Relation, right: Formula | None = None) -> bool:
         """Whether the prover can show this. It only guides the rewriting, whose steps are proved again."""
-        fact = Formula(relation, (left, right))
+        fact = Comparison(relation, left, right or number(0))
         if fact not in self._known:
-            self._known[fact] = prove(read_claim(left, right, self.givens, relation)).proved
+            self._known[fact] = prove(read_claim(left, fact.right, self.givens, relation)).proved
         return self._known[fact]
 
     @property
     def conditions(self) -> list[Formula]:
         """The givens one by one, and the signs that the symbols declare."""
-        signs = [(each, _SIGNS.get(trait)) for each in self.symbols for trait in sorted(each.traits or ())]
-        declared = [Formula(relation, (each, ZERO)) for each, relation in signs if relation]
-        return [
-            part for given in self.givens for part in (given.args if given.op == "and" else [given])
-        ] + declared
+        stated = [part for each in self.givens for part in (each.args if isinstance(each, And) else [each])]
+        return stated + [
+            Comparison(relation, symbol, number(0))
+            for symbol in self.symbols
+            for trait, relation in SIGN_TRAITS.items()
+            if trait in (symbol.traits or ())
+        ]
 
     def listed(self, symbol: Formula) -> list[float]:
         """The numbers of a given such as `d in {0, 1}`."""
-        lists = [given.args[1:] for given in self.conditions if given.op == "in" and given.args[0] == symbol]
+        lists = [
+            each.options for each in self.conditions if isinstance(each, Member) and each.value == symbol
+        ]
         return [float(each.expr) for values in lists[:1] for each in values if not any(each.free())]
 
     def varies(self, formula: Formula) -> bool:
-        return holds(formula, self.predictions)
+        return any(use in self.predictions for use in formula.free())
 
     def to_sympy(self, formula: Formula) -> Any:
         return formula.expr.xreplace(self._theirs)
 
 
-def _swapped(formula: Formula, swaps: Mapping[Formula, Formula]) -> Formula:
-    return swaps.get(formula) or formula.with_args(*(_swapped(arg, swaps) for arg in formula.args))
-
-
 def _plain_symbols(formulas: list[Formula]) -> dict[Formula, Formula]:
     """A symbol for each entry. The target comes first: if it is t_i, then mu_i is mu. And w_2 is w_2."""
-    sample = [place for place in formulas[0].args if place.op == "symbol"][:1]
-    plain = {}
-    for use in (use for formula in formulas for use in formula.walk()):
-        if use.op == "entry" and not any(place.args for place in use.args):
+    sample = [place for place in formulas[0].args if isinstance(place, Symbol)][:1]
+    plain: dict[Formula, Formula] = {}
+    for use in find(Entry, *formulas):
+        if not any(place.args for place in use.args):
             name = "_".join(part.name for part in (use, *use.args) if part not in sample)
-            plain[use] = Formula("symbol", name=name, traits=use.traits)
+            plain[use] = Symbol(name, traits=use.traits)
     names = [each.name for each in plain.values()]
-    names += {use.name for formula in formulas for use in formula.free() if use.op == "symbol"}
+    names += free_names(formulas, Symbol)
     for entry, each in plain.items():
         if names.count(each.name) > 1:
             raise FormulaError(f"{entry} would be confused with {each}. Write it in one way throughout.")
@@ -94,14 +112,14 @@ def _plain_symbols(formulas: list[Formula]) -> dict[Formula, Formula]:
 
 def _refuse_what_is_not_one_sample(density: Formula, roles: list[Formula], givens: list[Formula]) -> None:
     for node in (node for formula in (density, *roles, *givens) for node in formula.walk()):
-        if node.op in _NOT_ONE_SAMPLE:
+        if isinstance(node, _NOT_ONE_SAMPLE):
             raise FormulaError(
                 f"derive_loss cannot compute {node}. Write the density of one sample in plain symbols, "
                 "such as t and z, and known functions, with any sum or integral worked out."
             )
     names = list(dict.fromkeys(use.name for formula in (density, *givens) for use in formula.free()))
     for role in roles:
-        if role.op != "symbol" or role.name not in names:
+        if not isinstance(role, Symbol) or role.name not in names:
             raise FormulaError(
                 f"The target and each prediction must be a symbol of the density, but {role} is not. "
                 f"Its symbols are: {', '.join(names) or 'none'}."

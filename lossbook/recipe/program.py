@@ -8,15 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from stepcheck.formula.tree import Formula
-from lossbook.recipe.arithmetic import Functions
+from lossbook.recipe.arithmetic import Functions, Operation
 from lossbook.recipe.terms import template
+from stepcheck.formula.tree import (
+    Constant,
+    Formula,
+    Minus,
+    Plus,
+    Quotient,
+    Symbol,
+    Times,
+)
 
 Slot = int  # where a running program keeps one value
 Values = Mapping[str, Any]
 
 # Steps that are made of others, so that softplus(z) and softplus(-z) share their work.
-_COMPOSITES = {
+_COMPOSITES: dict[Operation, str] = {
     "softplus": "Max(u, 0) + log1p(exp(-Abs(u)))",
     "sigmoid": "1/(1 + exp(-u))",
     "smallest": "least(Abs(u))",
@@ -26,44 +34,44 @@ _COMPOSITES = {
 class Program:
     def __init__(self, functions: Functions) -> None:
         self.functions = functions
-        self._slots: dict[tuple[str, tuple[Any, ...]], Slot] = {}
-        self._steps: list[tuple[str, tuple[Any, ...]]] = []
+        self._slots: dict[tuple[Operation, tuple[Any, ...]], Slot] = {}
+        self._steps: list[tuple[Operation, tuple[Any, ...]]] = []
         self._constants: dict[Any, Any] = {}
         self.zero = self.write("0")
 
     def write(self, formula: Formula | str, /, **names: Slot) -> Slot:
         """The slot of a formula. Its symbols are `names`, or else constants such as eps."""
         node = template(formula) if isinstance(formula, str) else formula
-        if node.op == "symbol":
-            return names[node.name] if node.name in names else self.step("constant", node.name)
+        if isinstance(node, Symbol):
+            return names[node.name] if node.name in names else self.step(Constant, node.name)
         if not node.args:
-            return self.step(node.op, node.name)
+            return self.step(type(node), node.name)
         args = [self.write(arg, **names) for arg in node.args]
-        if node.op in ("+", "*"):
-            return reduce(partial(self.call, node.op), args)
-        return self.call(node.name or node.op, *args)
+        if isinstance(node, Plus | Times):
+            return reduce(partial(self.call, type(node)), args)
+        return self.call(node.name or type(node), *args)
 
-    def call(self, name: str, *args: Slot) -> Slot:
+    def call(self, name: Operation, *args: Slot) -> Slot:
         if name in _COMPOSITES:
             return self.write(_COMPOSITES[name], u=args[0])
         if name == "overrun" and name not in self.functions:
             return self.zero
         first, last = args[0], args[-1]
-        if name == "+" and self.zero in args:
+        if name is Plus and self.zero in args:
             return last if first == self.zero else first
-        if (name == "*" and self.zero in args) or (name == "/" and first == self.zero):
+        if (name is Times and self.zero in args) or (name is Quotient and first == self.zero):
             return self.zero
         for kept, other in (first, last), (last, first):
             operation, inside = self._steps[other]
-            if operation == "neg" and name in ("+", "Abs", "largest"):
-                return self.call("-", kept, *inside) if name == "+" else self.call(name, *inside)
+            if operation is Minus and name in (Plus, "Abs", "largest"):
+                return self.call("-", kept, *inside) if name is Plus else self.call(name, *inside)
         return self.step(name, *args)
 
-    def step(self, name: str, *args: Slot | str) -> Slot:
+    def step(self, name: Operation, *args: Slot | str) -> Slot:
         if (step := (name, args)) not in self._slots:
             slot = self._slots[step] = len(self._steps)
             self._steps.append(step)
-            if name != "symbol" and all(isinstance(arg, str) or arg in self._constants for arg in args):
+            if name is not Symbol and all(isinstance(arg, str) or arg in self._constants for arg in args):
                 # A constant that overflows is left as a step, for the running program to notice.
                 with suppress(FloatingPointError), np.errstate(all="raise"):
                     value = self.functions[name](*(self._constants.get(arg, arg) for arg in args))
@@ -75,7 +83,7 @@ class Program:
         """A function from the inputs to these slots. It lets go of each array after its last use."""
         needed, inputs, calls = set(outputs), [], []
         for slot, (name, args) in reversed(list(enumerate(self._steps))):
-            if slot in needed and name == "symbol":
+            if slot in needed and name is Symbol:
                 inputs.append((slot, args[0]))
             elif slot in needed and slot not in self._constants:
                 calls.append(

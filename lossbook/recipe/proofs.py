@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from stepcheck.verdict import StepError, Verdict
 from stepcheck.derivation import Derivation
-from stepcheck.formula.tree import FormulaError
+from stepcheck.formula.tree import (
+    FormulaError,
+)
+from stepcheck.verdict import StepError, Verdict
 
 _SIMPLIFY = (
     "Write the density more simply: as a product of positive factors, with a symbol for each fixed part, "

@@ -5,40 +5,52 @@ second gives 0/0. So the second is computed at 1e-20, at 1e-40 and so on, until 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from stepcheck.formula.tree import Formula
 from lossbook.losses.arrays import Array
 from lossbook.recipe.arithmetic import DIGITS, with_digits
-from lossbook.recipe.evaluate import Evaluator, one_by_one, taken
+from lossbook.recipe.evaluate import Accurate, one_by_one, taken
 from lossbook.recipe.model import Model
 from lossbook.recipe.program import Values
 from lossbook.recipe.slopes import slope
-from lossbook.recipe.terms import compared, filled, holds
+from lossbook.recipe.terms import compared
+from stepcheck.formula.tree import (
+    TRUE,
+    And,
+    Call,
+    Comparison,
+    Formula,
+    Number,
+    Or,
+    Piecewise,
+    Symbol,
+    find,
+    number,
+)
 
 _STEPS = (20, 30, 320, 640)  # as powers of 1/10, times the smallest input
 
 
 class Slope:
-    def __init__(self, loss: Formula, by: Formula, model: Model) -> None:
+    def __init__(self, loss: Formula, by: Symbol, model: Model) -> None:
         self._name, self._loss, self._slope = (
             by.name,
-            Evaluator(loss),
-            Evaluator(slope(loss, by), self._limit),
+            Accurate(loss),
+            Accurate(slope(loss, by), self._limit),
         )
-        givens = [given for given in model.givens if holds(given, [by])]
-        self._allowed = Evaluator(_indicator("and", givens))
+        givens = [given for given in model.givens if by in given.free()]
+        self._allowed = Accurate(_indicator(And, givens))
         # A kink at the end of a prediction's range has only one side, which may be the left.
         has_kink = any(
-            node.name in ("Abs", "Max", "Min", "relu") and holds(node, [by]) for node in loss.walk()
+            node.name in ("Abs", "Max", "Min", "relu") and by in node.free() for node in find(Call, loss)
         )
         ties = [
-            Formula("=", pair) for pair in compared([model.density, *givens * has_kink], [by], kinks=False)
+            Comparison("=", *pair) for pair in compared([model.density, *givens * has_kink], by, kinks=False)
         ]
-        self._tied = Evaluator(_indicator("or", ties)) if ties else None
+        self._tied = Accurate(_indicator(Or, ties)) if ties else None
 
     def __call__(self, values: Values, shape: tuple[int, ...]) -> Array:
         if self._tied is None or not (tied := self._tied(values, shape).ravel() == 1).any():
@@ -60,7 +72,7 @@ class Slope:
 
     def _approach(self, point: Values, side: int) -> Iterator[tuple[float, float]]:
         """The slope and the loss, ever nearer to the point."""
-        number, sizes = with_digits(DIGITS[-1])["number"], [abs(each) for each in point.values() if each]
+        number, sizes = with_digits(DIGITS[-1])[Number], [abs(each) for each in point.values() if each]
         for power in _STEPS:
             step = number(min([1, *sizes])) / 10**power
             near = {**point, self._name: point[self._name] + side * step}
@@ -73,7 +85,5 @@ def _agree(a: float, b: float, floor: float = 1e-300) -> bool:
     return math.isclose(a, b, rel_tol=1e-10, abs_tol=floor)
 
 
-def _indicator(op: str, conditions: list[Formula]) -> Formula:
-    return filled(
-        "Piecewise((1, u), (0, True))", Formula(op, tuple(conditions)) if conditions else filled("True")
-    )
+def _indicator(kind: type[And | Or], conditions: Sequence[Formula]) -> Formula:
+    return Piecewise(number(1), kind(*conditions) if conditions else TRUE, number(0), TRUE)

@@ -4,29 +4,25 @@ from functools import reduce
 
 import sympy
 
-from stepcheck.formula.reading import read_term
-from stepcheck.formula.tree import Formula, negative
 from lossbook.recipe.logs import Logs, split
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import (
-    TWO,
-    ZERO,
-    Term,
-    as_term,
-    as_terms,
-    call,
-    collected,
-    filled,
+from lossbook.recipe.terms import Term, as_term, as_terms, collected, filled, negated, total
+from stepcheck.formula.reading import read_term
+from stepcheck.formula.tree import (
+    Call,
+    Formula,
+    Minus,
+    Plus,
+    Power,
     is_call,
-    negated,
-    total,
+    number,
 )
 
 
 def stable(formula: Formula, model: Model) -> Formula:
     """An equal formula, in which each logarithm has taken in what it can."""
     if not is_call(formula, "log"):
-        return formula.with_args(*(stable(arg, model) for arg in formula.args))
+        return formula.mapped(lambda arg: stable(arg, model))
     terms = []
     for term in Logs(model, lambda u: True).expanded(formula.args[0]):
         times, u = split(term)
@@ -39,24 +35,24 @@ def stable(formula: Formula, model: Model) -> Formula:
 
 def _log(u: Formula, model: Model) -> Formula:
     """log(u), for a u that the laws of logarithms cannot take apart."""
-    if u.op == "+":
+    if isinstance(u, Plus):
         return _log_of_sum(_cancelled(as_terms(u)), model)
     u = stable(u, model)
     if is_call(u, "gamma") and model.knows(u.args[0], ">"):
-        return call("loggamma", *u.args)
+        return Call("loggamma", *u.args)
     if is_call(u, "erfc"):  # the evaluator knows log(erfc(x)/2) as one function
-        return Formula("+", (call("log", Formula("/", (u, TWO))), call("log", TWO)))
+        return filled("log(u/2) + log(2)", u)
     if is_call(u, "factorial"):
         return _log_factorial(u.args[0])
-    if u.key == ("call", "binomial", 2):
+    if is_call(u, "binomial", 2):
         n, k = u.args
         rest = total(as_terms(n) + negated(as_terms(k)))
-        return Formula("+", (_log_factorial(n), *(negative(_log_factorial(m)) for m in (k, rest))))
-    return call("log", u)
+        return Plus(_log_factorial(n), Minus(_log_factorial(k)), Minus(_log_factorial(rest)))
+    return Call("log", u)
 
 
 def _log_factorial(n: Formula) -> Formula:
-    return call("loggamma", total(_cancelled([*as_terms(n), Term()])))
+    return Call("loggamma", total(_cancelled([*as_terms(n), Term()])))
 
 
 def _cancelled(terms: list[Term]) -> list[Term]:
@@ -79,7 +75,7 @@ def _gap(u: Formula, v: Formula) -> Formula:
 
 def _log_of_sum(terms: list[Term], model: Model) -> Formula:
     def log_of(term: Term) -> Formula:
-        return stable(call("log", term.formula), model)
+        return stable(Call("log", term.formula), model)
 
     def plain(terms: list[Term]) -> Formula:
         return stable(total(terms), model)
@@ -89,17 +85,19 @@ def _log_of_sum(terms: list[Term], model: Model) -> Formula:
     grows = any(is_call(node, "exp") or _is_exponential(node) for node in total(terms).walk())
     if grows and all(term.scale > 0 and model.knows(term.formula, ">") for term in terms):
         if not one_plus:
-            return reduce(lambda u, v: call("logaddexp", u, v), map(log_of, terms))
+            return reduce(lambda u, v: Call("logaddexp", u, v), map(log_of, terms))
         if others[1:]:
-            return call("softplus", _log_of_sum(others, model))
-        return call("softplus", log_of(others[0]))
+            return Call("softplus", _log_of_sum(others, model))
+        return Call("softplus", log_of(others[0]))
     if len(terms) == 2:
         small, large = sorted(terms, key=lambda term: (term.scale > 0, term == Term()))
-        small_call, large_call = (_bare(term) if abs(term.scale) == 1 else ZERO for term in (small, large))
+        small_call, large_call = (
+            _bare(term) if abs(term.scale) == 1 else number(0) for term in (small, large)
+        )
         if is_call(small_call, "erf"):
             lower = total(as_terms(small_call.args[0], Term(-small.scale)))
             if large == Term():
-                return _log(call("erfc", lower), model)
+                return _log(Call("erfc", lower), model)
             if is_call(large_call, "erf") and large.scale > 0:
                 return filled("log(erf(u) - erf(v))", large_call.args[0], lower)  # one function, likewise
         if (
@@ -113,7 +111,7 @@ def _log_of_sum(terms: list[Term], model: Model) -> Formula:
         if grows and small.scale < 0 and model.knows(small.formula, "<"):
             # a - b = a (1 - exp(log b - log a)), and the evaluator knows log(-expm1(x)) as one function.
             return filled("u + log(-expm1(v))", log_of(large), _gap(log_of(-small), log_of(large)))
-    return call("log1p", plain(others)) if one_plus else call("log", plain(terms))
+    return Call("log1p", plain(others)) if one_plus else Call("log", plain(terms))
 
 
 def _bare(term: Term) -> Formula:
@@ -122,6 +120,6 @@ def _bare(term: Term) -> Formula:
 
 def _is_exponential(node: Formula) -> bool:
     """A power such as a**t can overflow where a square would not."""
-    if node.op == "call":
+    if isinstance(node, Call):
         return node.name in ("Normal", "sigmoid", "gamma", "factorial")
-    return node.op == "**" and any(True for _ in node.args[1].free())
+    return isinstance(node, Power) and any(node.exponent.free())

@@ -10,18 +10,28 @@ from itertools import combinations
 
 import sympy
 
-from stepcheck.formula.abbreviations import substitute
-from stepcheck.formula.calls import joined
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.grammar import Parser
 from stepcheck.formula.reading import read_term
-from stepcheck.formula.tree import RELATIONS, Formula, number
-
-ZERO, ONE, TWO = number(0), number(1), number(2)
-
-
-def call(name: str, *args: Formula) -> Formula:
-    return Formula("call", args, name)
+from stepcheck.formula.substitution import substitute
+from stepcheck.formula.tree import (
+    Call,
+    Comparison,
+    Condition,
+    Formula,
+    Member,
+    Minus,
+    Number,
+    Piecewise,
+    Plus,
+    Quotient,
+    Symbol,
+    Times,
+    combined,
+    difference,
+    is_call,
+    number,
+)
 
 
 @cache
@@ -34,28 +44,26 @@ def filled(text: str, *args: Formula) -> Formula:
     return substitute(template(text), dict(zip("uv", args, strict=False)))
 
 
-def is_call(formula: Formula, name: str) -> bool:
-    return formula.key == ("call", name, 1)
-
-
-def holds(formula: Formula, symbols: Iterable[Formula]) -> bool:
-    return not set(symbols).isdisjoint(formula.walk())
+def in_each_case(choice: Piecewise, change: Callable[[Formula], Formula]) -> Piecewise:
+    return choice.mapped(lambda part: part if isinstance(part, Condition) else change(part))
 
 
 def compared(
-    formulas: Iterable[Formula], symbols: list[Formula], kinks: bool = True
+    formulas: Iterable[Formula], symbol: Symbol, kinks: bool = True
 ) -> list[tuple[Formula, Formula]]:
-    """The pairs of values that meet at a change of case or a kink, as these symbols vary."""
+    """The pairs of values that meet at a change of case or a kink, as this symbol varies."""
     pairs: list[tuple[Formula, Formula]] = []
     for node in (node for formula in formulas for node in unfold(formula).walk()):
-        name = node.name if node.op == "call" else node.op
-        if name in ("sign", *["Abs"] * kinks):
-            pairs.append((node.args[0], ZERO))
-        elif name in (*RELATIONS, "KroneckerDelta", *["Max", "Min"] * kinks):
-            pairs += combinations(node.args, 2)
-        elif name == "in":
-            pairs += [(node.args[0], each) for each in node.args[1:]]
-    return [pair for pair in dict.fromkeys(pairs) if any(holds(side, symbols) for side in pair)]
+        match node:
+            case Call("sign" | "Abs" as name, (u,)) if kinks or name == "sign":
+                pairs.append((u, number(0)))
+            case Call("Max" | "Min") if kinks:
+                pairs += combinations(node.args, 2)
+            case Comparison() | Call("KroneckerDelta"):
+                pairs += combinations(node.args, 2)
+            case Member():
+                pairs += [(node.value, each) for each in node.options]
+    return [pair for pair in dict.fromkeys(pairs) if symbol in difference(*pair).free()]
 
 
 @dataclass(frozen=True)
@@ -85,53 +93,51 @@ class Term:
         """A closing logarithm stands beside the fraction, as in (1/2) log(u)."""
         beside = self.above[-1:] if self.above and is_call(self.above[-1], "log") else ()
         top, bottom = number(abs(self.scale.numerator)), number(self.scale.denominator)
-        above = [top] * (top != ONE) + list(self.above[: len(self.above) - len(beside)])
-        below = [bottom] * (bottom != ONE) + list(self.below)
+        above = [top] * (top != number(1)) + list(self.above[: len(self.above) - len(beside)])
+        below = [bottom] * (bottom != number(1)) + list(self.below)
         if below:
-            above = [Formula("/", (joined("*", above or [ONE]), joined("*", below)))]
-        product = joined("*", [*above, *beside] or [ONE])
-        return Formula("neg", (product,)) if self.scale < 0 else product
+            above = [Quotient(combined(Times, above or [number(1)]), combined(Times, below))]
+        product = combined(Times, [*above, *beside] or [number(1)])
+        return Minus(product) if self.scale < 0 else product
 
 
 def as_term(formula: Formula) -> Term:
-    match formula.op:
-        case "number" if formula.name.isdigit() and formula != ZERO:
-            return Term(Fraction(formula.name))
-        case "neg":
-            return -as_term(formula.args[0])
-        case "*":
+    match formula:
+        case Number(digits) if digits.isdigit() and formula != number(0):
+            return Term(Fraction(digits))
+        case Minus(operand):
+            return -as_term(operand)
+        case Times():
             product = Term()
             for factor in formula.args:
                 product *= as_term(factor)
             return product
-        case "/":
+        case Quotient():
             top, bottom = map(as_term, formula.args)
             return top * Term(1 / bottom.scale, bottom.below, bottom.above)
-        case "+" if all(arg.op == "neg" for arg in formula.args):
-            return Term(Fraction(-1), (formula.with_args(*(arg.args[0] for arg in formula.args)),))
+        case Plus() if all(isinstance(arg, Minus) for arg in formula.args):
+            return Term(Fraction(-1), (formula.mapped(lambda minus: minus.args[0]),))
     return Term(above=(formula,))
 
 
 def as_terms(formula: Formula, times: Term | None = None) -> list[Term]:
     """The terms of `times * formula`. A bracket opens only if no more than a sign stands before it."""
     term = (times or Term()) * as_term(formula)
-    if abs(term.scale) == 1 and not term.below and [factor.op for factor in term.above] == ["+"]:
+    if abs(term.scale) == 1 and not term.below and list(map(type, term.above)) == [Plus]:
         return [part for arg in term.above[0].args for part in as_terms(arg, Term(term.scale))]
-    return [] if ZERO in term.above else [term]
+    return [] if number(0) in term.above else [term]
 
 
 def total(terms: Sequence[Term]) -> Formula:
-    return joined("+", [term.formula for term in terms] or [ZERO])
+    return combined(Plus, [term.formula for term in terms] or [number(0)])
 
 
 def negated(terms: Sequence[Term]) -> list[Term]:
     """A minus sign before a choice of cases goes into each case."""
     line = []
     for term in terms:
-        if (cases := term.formula).op == "Piecewise":
-            parts = list(cases.args)
-            parts[::2] = [total(negated(as_terms(value))) for value in parts[::2]]
-            line.append(Term(above=(cases.with_args(*parts),)))
+        if isinstance(choice := term.formula, Piecewise):
+            line.append(Term(above=(in_each_case(choice, lambda value: total(negated(as_terms(value)))),)))
         else:
             line.append(-term)
     return line

@@ -381,3 +381,15 @@ def test_a_density_too_large_for_its_moves_takes_the_steps_for_any_density():
 def test_what_is_no_density_of_one_sample_is_refused(density, target, prediction, message):
     with pytest.raises(lb.FormulaError, match=message):
         lb.derive_loss(density, target, prediction)
+
+
+def test_a_given_may_define_a_name_as_let_does():
+    density = "mu^t*exp(-mu)/factorial(t)"
+    loss = lb.derive_loss(density, "t", "z", "t >= 0, mu := exp(z)")
+    assert repr(loss) == repr(lb.derive_loss(density, "t", "z", "t >= 0", let={"mu": "exp(z)"}))
+
+
+def test_a_prediction_may_share_its_name_with_a_function():
+    loss = lb.derive_loss("gamma^k*t^(k - 1)*exp(-gamma*t)/gamma(k)", "t", "gamma", "t > 0, gamma > 0, k > 0")
+    assert "gamma(k)" not in str(loss.expression)
+    assert loss.gradient_at([2], [4], k=3) == pytest.approx([2 - 3 / 4])
