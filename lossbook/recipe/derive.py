@@ -1,6 +1,5 @@
 """`derive_loss`: from one sample's density to its loss, with every step proved."""
 
-import copyreg
 from collections.abc import Iterator, Mapping
 from itertools import chain, count
 from typing import Any
@@ -192,6 +191,3 @@ def _likelihood_to_loss(model: Model, premise: str, moves: list[Move], tidying: 
     for objective, reason in lines:
         derivation = derivation.step(Argmin(objective, theta), reason)
     return derivation
-
-
-copyreg.pickle(DerivedLoss, lambda loss: (derive, (loss._model,)))

@@ -30,7 +30,7 @@ _REMEDY = "The loss was derived under that assumption. Check the data, or derive
 class DerivedLoss(Shown):
     """What :func:`~lossbook.derive_loss` returns. Call it on data, or show it in a notebook.
 
-    It can be pickled. Loading derives and proves it again.
+    It can be pickled. The pickle holds only text, and loading derives and proves the loss again.
 
     Attributes:
         derivation: The proved steps, from the likelihood of N samples to the argmin of the loss.

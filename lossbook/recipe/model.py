@@ -59,7 +59,7 @@ class Model:
         parts = [part for part in (density, *named) if isinstance(part, sympy.Basic)]
         found = sorted(sympy.Tuple(*parts).free_symbols, key=lambda each: each.is_Indexed)
         theirs = {each: read_term(each).swapped(plain) for each in found}  # z[i] comes after its base, z
-        self._theirs = {declared[use].expr: each for each, use in theirs.items() if use in declared}
+        self.callers_symbols = {use.name: each for each, use in theirs.items() if use in declared}
         self._known: dict[Formula, bool] = {}
 
     def knows(self, left: Formula, relation: Relation, right: Formula | None = None) -> bool:
@@ -91,7 +91,9 @@ class Model:
         return any(use in self.predictions for use in formula.free())
 
     def to_sympy(self, formula: Formula) -> Any:
-        return formula.expr.xreplace(self._theirs)
+        return formula.expr.xreplace(
+            {each.expr: self.callers_symbols.get(each.name, each.expr) for each in self.symbols}
+        )
 
 
 def _plain_symbols(formulas: list[Formula]) -> dict[Formula, Formula]:

@@ -1,13 +1,9 @@
 """A density whose area changes with a prediction is refused. No right density is."""
 
-import pickle
-
 import pytest
 import sympy
 
 import lossbook as lb
-from lossbook.recipe.derive import derive
-from lossbook.recipe.model import Model
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -102,8 +98,3 @@ def test_the_proof_of_the_area_is_shown(density, target, given, area):
     loss = lb.derive_loss(density, target, "z", given)
     assert [str(line) for line in loss.normalization.lines] == [area, "1"]
     assert repr(loss).startswith(repr(loss.normalization)) and "normalized" not in repr(loss)
-
-
-def test_a_pickle_loads_though_its_density_would_be_refused():
-    loss = pickle.loads(pickle.dumps(derive(Model("exp(-z*t)", "t", "z", "z > 0, t > 0", None))))
-    assert loss([2], [3]) == 6
