@@ -18,9 +18,9 @@ class Breach(Exception):
         self.position, self.must, self.remedy, self.found = int(bad.argmax()), must, remedy, found
 
 
-def require(holds: Array, must: str, remedy: str) -> None:
-    if np.count_nonzero(holds) < holds.size:  # on a short block, quicker than all()
-        raise Breach(~holds, must, remedy)
+def require(met: Array, must: str, remedy: str) -> None:
+    if np.count_nonzero(met) < met.size:  # on a short block, quicker than all()
+        raise Breach(~met, must, remedy)
 
 
 def row_sums(block: Array) -> Array:

@@ -18,14 +18,7 @@ from lossbook.recipe.model import Model
 from lossbook.recipe.program import Values
 from lossbook.recipe.terms import compared
 from stepcheck.formula.definitions import unfold
-from stepcheck.formula.tree import (
-    Formula,
-    FormulaError,
-    Number,
-    Plus,
-    difference,
-    find,
-)
+from stepcheck.formula.tree import Formula, FormulaError, Number, Plus, difference, find
 
 _TOLERANCE = 1e-5
 _DRAWS, _TRIES = 20_000, 5

@@ -10,56 +10,11 @@ from decimal import Decimal
 from functools import reduce
 from typing import NamedTuple
 
-from lossbook.recipe.functions import defined
+from lossbook.recipe.functions import METHODS, Errors
 from lossbook.recipe.program import Program, Slot
-from lossbook.recipe.terms import filled
-from stepcheck.formula.tree import (
-    TRUE,
-    Call,
-    Comparison,
-    Constant,
-    Formula,
-    Member,
-    Minus,
-    Named,
-    Number,
-    Piecewise,
-    Plus,
-    Power,
-    Quotient,
-    Symbol,
-    Times,
-    difference,
-    number,
-)
-
-# The relative and the absolute error that a function passes on. Its argument u has the errors r and a,
-# which come to e if both are taken as absolute, and to q if both are taken as relative.
-_LEVELS_OFF = ("0", "2*e/(1 + Max(smallest(u) - e, 0)*Max(smallest(u) - e, 0))")
-_ONE_TAIL = ("felt(e/Max(1, least(u) - e), u)", "0")
-_PASSED_ON = {
-    "exp": ("felt(e, u)", "0"),
-    "expm1": ("0", "e*exp(e - least(-u))"),
-    "log": ("0", "q"),
-    "log1p": ("widened(expm1(r)*Max(1, 1/(1 + least(u))))", "widened(a/(1 + least(u)))"),
-    "loghalferfc": ("e*(3 + 2*Max(e - least(u), 0))/Max(1, least(u) - e)", "0"),
-    "loggamma": ("1.5*widened(q)", "1.5*widened(q)"),  # |u digamma(u)| < 2 + 2 |loggamma(u)|
-    "digamma": ("0", "widened(q)*(1 + 1/smallest(u))"),
-    **dict.fromkeys(["softplus", "sigmoid"], _ONE_TAIL),
-    **dict.fromkeys(["erf", "tanh", "atan"], _LEVELS_OFF),
-    **dict.fromkeys(["sin", "cos"], ("0", "e")),
-}
-# A function's own rounding, where that is not just a few units in the last place of its value f.
-_ROUNDING = {
-    **dict.fromkeys(["exp", "expm1", "softplus", "sigmoid"], ("4*eps", "overrun(f)")),
-    **dict.fromkeys(["erf", "loghalferfc"], ("8*coarse", "tiny")),
-    "digamma": ("4*coarse", "4*coarse"),
-    "loggamma": (
-        "4*eps",
-        "4*coarse + 1500*(coarse - eps)",
-    ),  # long double leaves up to loggamma(100) to SciPy
-}
-_FROM_SCIPY = ("erf", "loghalferfc", "digamma")  # they round their argument too
+from lossbook.recipe.templates import defined, filled
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Formula, Number, Plus, Power, Quotient, Symbol, Times, difference, number
 
 
 class Bounded(NamedTuple):
@@ -80,38 +35,40 @@ class ErrorAnalysis:
 
     def _bounded(self, node: Formula) -> Bounded:
         match node:
-            case Symbol(name) | Number(name) | Constant(name):
+            case Symbol(name) | Number(name) | tree.Constant(name):
                 exact = isinstance(node, Symbol) or (
                     isinstance(node, Number) and Decimal(name) == float(name)
                 )
                 value = self.program.step(type(node), name)
                 return Bounded(value, self.write("0" if exact else "eps"), self.zero)
-            case Minus(operand) | Call("Abs", (operand,)):
+            case tree.Minus(operand) | tree.Call("Abs", (operand,)):
                 u = self.of(operand)
-                return u._replace(value=self.program.call(node.name or Minus, u.value))
+                return u._replace(value=self.program.call(node.name or tree.Minus, u.value))
             case Plus():
                 return self._sum([self.of(arg) for arg in node.args])
             case Times():
                 return reduce(self._product, map(self.of, node.args))
             case Quotient(top, bottom):
                 return self._quotient(self.of(top), self.of(bottom))
-            case Power() | Call("sqrt"):
-                return self._power(*node.args)
-            case Piecewise():
-                return self._piecewise(*node.args)
-            case Named("logfactorial"):  # exact at 0, so that a tiny loss for a count of 0 keeps its digits
-                u, f = self.of(node.args[0]), self.of(filled("loggamma(u + 1)", *node.args))
+            case Power(base, exponent):
+                return self._power(base, exponent)
+            case tree.Piecewise():
+                return self._piecewise(node.cases)
+            case tree.Named(
+                "logfactorial"
+            ):  # exact at 0, so that a tiny loss for a count of 0 keeps its digits
+                u, f = self.of(node.args[0]), self.of(defined(node))
                 text = "choose(0, largest(u) + a == 0, b)"
                 return f._replace(absolute=self.write(text, u=u.value, a=u.absolute, b=f.absolute))
-            case Named(name, (argument,)) if name in _PASSED_ON:
-                return self._function(name, self.of(argument))
+            case tree.Named(name, (argument,)) if name in METHODS and (errors := METHODS[name].passes_on):
+                return self._function(name, self.of(argument), errors)
         return self.of(defined(node))
 
     def _as_absolute(self, u: Bounded) -> Slot:
         return self.write("expm1(r)*largest(u) + a", u=u.value, r=u.relative, a=u.absolute)
 
     def _as_relative(self, u: Bounded) -> Slot:
-        return self.write("r + widened(a*exp(r)/smallest(u))", u=u.value, r=u.relative, a=u.absolute)
+        return self.write("r + widened(a*exp(r)/least(Abs(u)))", u=u.value, r=u.relative, a=u.absolute)
 
     def _sum(self, terms: list[Bounded]) -> Bounded:
         """A sum of two exact numbers, such as t - y, is rounded only once, and so keeps its digits."""
@@ -132,34 +89,34 @@ class ErrorAnalysis:
 
     def _quotient(self, u: Bounded, v: Bounded) -> Bounded:
         f, q = self.program.call(Quotient, u.value, v.value), self._as_relative(v)
-        text = "a*exp(q)/smallest(v) + overrun(f, Abs(u) + a)"
+        text = "a*exp(q)/least(Abs(v)) + overrun(f, Abs(u) + a)"
         absolute = self.write(text, u=u.value, v=v.value, a=u.absolute, q=q, f=f)
         return Bounded(f, self.write("r + q + eps", r=u.relative, q=q), absolute)
 
-    def _power(self, base: Formula, exponent: Formula | None = None) -> Bounded:
-        u, v = self.of(base), self.of(exponent or filled("0.5"))
+    def _power(self, base: Formula, exponent: Formula) -> Bounded:
+        u, v = self.of(base), self.of(exponent)
         if isinstance(exponent, Number) and exponent.name in ("1", "2", "3", "4"):
             return reduce(self._product, [u] * int(exponent.name))
-        f, q = self.write("u**v" if exponent else "sqrt(u)", u=u.value, v=v.value), self._as_relative(u)
+        f, q = self.program.call(Power, u.value, v.value), self._as_relative(u)
         text = "2*eps + q*largest(v) + e*(q + largest(log(Abs(u))))"
         relative = self.write(text, u=u.value, v=v.value, q=q, e=self._as_absolute(v))
         at_zero = Bounded(self.write("0**v", v=v.value), self.zero, self.zero)  # it has no relative error
         elsewhere = Bounded(f, relative, self.write("overrun(f)", f=f))
-        return self._choice(at_zero, Comparison("=", base, number(0)), elsewhere)
+        return self._choice(at_zero, tree.Comparison("=", base, number(0)), elsewhere)
 
-    def _function(self, name: str, u: Bounded) -> Bounded:
-        if name in _FROM_SCIPY:
+    def _function(self, name: str, u: Bounded, passed_on: Errors) -> Bounded:
+        if METHODS[name].float64_only:
             u = u._replace(relative=self.write("r + 2*coarse", r=u.relative))
         f, e, q = self.program.call(name, u.value), self._as_absolute(u), self._as_relative(u)
-        passed_on = ("0", "0") if e == self.zero else _PASSED_ON[name]
-        errors = zip(passed_on, _ROUNDING.get(name, ("2*eps", "0")), strict=True)
+        errors = zip(("0", "0") if e == self.zero else passed_on, METHODS[name].rounding, strict=True)
         names = {"u": u.value, "r": u.relative, "a": u.absolute, "f": f, "e": e, "q": q}
         return Bounded(f, *(self.write(" + ".join(parts), **names) for parts in errors))
 
-    def _piecewise(self, value: Formula, condition: Formula, *rest: Formula) -> Bounded:
-        if condition == TRUE:
+    def _piecewise(self, cases: list[tuple[Formula, Formula]]) -> Bounded:
+        (value, condition), *rest = cases
+        if condition == tree.TRUE:
             return self.of(value)
-        otherwise = self._piecewise(*rest) if rest else Bounded(*[self.write("oo")] * 3)
+        otherwise = self._piecewise(rest) if rest else Bounded(*[self.write("oo")] * 3)
         return self._choice(self.of(value), condition, otherwise)
 
     def _choice(self, u: Bounded, condition: Formula, v: Bounded) -> Bounded:
@@ -175,9 +132,9 @@ class ErrorAnalysis:
 
     def condition(self, node: Formula, gaps: list[Slot]) -> Slot:
         """`gaps` gains the difference of each two rounded values that are compared. It is NaN if in doubt."""
-        if isinstance(node, Member):
+        if isinstance(node, tree.Member):
             node = node.alternatives
-        if not isinstance(node, Comparison):
+        if not isinstance(node, tree.Comparison):
             parts = [self.condition(arg, gaps) for arg in node.args]
             return self.program.call(type(node), *parts) if parts else self.write(node)
         if all(isinstance(side, Symbol) or not any(side.free()) for side in node.args):

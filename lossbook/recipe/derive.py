@@ -15,25 +15,9 @@ from lossbook.recipe.stable import stable
 from lossbook.recipe.terms import Term, as_terms, collected, compared, multiplied_out, negated, total, varying
 from stepcheck.checking import decide
 from stepcheck.derivation import Derivation
+from stepcheck.formula import tree
 from stepcheck.formula.substitution import substitute
-from stepcheck.formula.tree import (
-    Apply,
-    Argmax,
-    Argmin,
-    Call,
-    Comparison,
-    Defined,
-    Entry,
-    Formula,
-    FormulaError,
-    Minus,
-    Product,
-    Quotient,
-    Sum,
-    Symbol,
-    Times,
-    number,
-)
+from stepcheck.formula.tree import Call, Entry, Formula, FormulaError, Minus, Product, Sum, Symbol, number
 from stepcheck.verdict import StepError
 
 
@@ -154,22 +138,22 @@ def _likelihood_to_loss(model: Model, premise: str, moves: list[Move], tidying: 
     sample: dict[str, Formula] = {model.target.name: Entry(model.target.name, i, traits=model.target.traits)}
     for each in model.predictions:
         # The page shows z[i], which is defined as the output of any model, z(x[i], theta).
-        output = Apply(each.name, Entry(x.name, i), theta, traits=each.traits)
-        sample[each.name] = Defined(Comparison("=", Entry(each.name, i), output), output, i)
+        output = tree.Apply(each.name, Entry(x.name, i), theta, traits=each.traits)
+        sample[each.name] = tree.Defined(tree.Comparison("=", Entry(each.name, i), output), output, i)
 
     def over_samples(kind: type[Sum | Product], formula: Formula) -> Formula:
         return kind(substitute(formula, sample), i, number(1), N)
 
     density, givens = model.density, model.givens
     if not tidying:
-        density = Apply(fresh("p", "f").name, model.target, *model.predictions)
+        density = tree.Apply(fresh("p", "f").name, model.target, *model.predictions)
         givens, premise = (
-            [Comparison(">", density, number(0))],
+            [tree.Comparison(">", density, number(0))],
             f"{premise} Call that density ${density.name}$.",
         )
     likelihood = over_samples(Product, density)
     derivation = Derivation(
-        Argmax(likelihood, theta),
+        tree.Argmax(likelihood, theta),
         [substitute(given, sample) for given in givens],
         reason=premise,
         parameters=theta.name,
@@ -179,15 +163,12 @@ def _likelihood_to_loss(model: Model, premise: str, moves: list[Move], tidying: 
             Minus(Call("log", likelihood)),
             "The log is increasing, and a minus sign turns a maximum into a minimum.",
         ),
-        (
-            Minus(over_samples(Sum, Call("log", density))),
-            "The log of a product is the sum of the logs.",
-        ),
+        (Minus(over_samples(Sum, Call("log", density))), "The log of a product is the sum of the logs."),
         *((Minus(over_samples(Sum, total(terms))), reason) for terms, reason in moves),
         *((over_samples(Sum, total(terms)), reason) for terms, reason in tidying),
     ]
-    mean = Times(Quotient(number(1), N), lines[-1][0])
+    mean = tree.Times(tree.Quotient(number(1), N), lines[-1][0])
     lines.append((mean, "A positive factor does not move the minimizer. This is the loss."))
     for objective, reason in lines:
-        derivation = derivation.step(Argmin(objective, theta), reason)
+        derivation = derivation.step(tree.Argmin(objective, theta), reason)
     return derivation

@@ -1,4 +1,10 @@
-"""The value of a formula on data. A sample is redone with more digits until its error is small enough."""
+"""The value of a formula on data. A sample is redone with more digits until its error is small enough.
+
+1. float64, with one bound on the error for a whole block of samples. This settles nearly all data.
+2. float64, with a bound for each sample.
+3. Long double.
+4. mpmath, one sample at a time, with ever more digits.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,13 +24,9 @@ from lossbook.recipe.arithmetic import (
     with_digits,
 )
 from lossbook.recipe.bounds import ErrorAnalysis
-from lossbook.recipe.functions import fused
 from lossbook.recipe.program import Program, Values
-from stepcheck.formula.tree import (
-    Condition,
-    Formula,
-    Number,
-)
+from lossbook.recipe.templates import fused
+from stepcheck.formula.tree import Condition, Formula, Number
 
 Compiled = Callable[[Values], Any]
 
@@ -60,9 +62,8 @@ class Accurate:
         trusted = abs(result) > least
         if result.shape == shape and np.count_nonzero(trusted) == trusted.size:
             return result
-        if result.shape != shape:
-            result, trusted = np.broadcast_to(result, shape), np.broadcast_to(trusted, shape)
-        result, places = result.flatten(), np.flatnonzero(~trusted)
+        result = np.broadcast_to(result, shape).flatten()
+        places = np.flatnonzero(~np.broadcast_to(trusted, shape))
         # A few samples may pass by themselves, where the whole block's bound was too coarse for them.
         for attempt in (self._quickly, self._sample_by_sample, self._in_long_double)[places.size > 100 :]:
             if places.size:
@@ -105,11 +106,10 @@ def _with_flags(run: Compiled, values: Values) -> Any:
 
 def taken(values: Values, shape: tuple[int, ...], places: Any) -> Values:
     """The entries at these places of the flattened block. A lone number stays one."""
-    whole = {
-        name: each if each.shape in (shape, ()) else np.broadcast_to(each, shape)
+    return {
+        name: np.broadcast_to(each, shape).flat[places] if each.ndim else each
         for name, each in values.items()
     }
-    return {name: each.take(places) if each.ndim else each for name, each in whole.items()}
 
 
 def one_by_one(compute: Callable[[Values], float], columns: Values) -> Sequence[float]:

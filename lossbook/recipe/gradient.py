@@ -9,16 +9,7 @@ from lossbook.recipe.proofs import first_proved
 from lossbook.recipe.terms import as_term, compared
 from stepcheck.derivation import Derivation
 from stepcheck.formula.definitions import unfold
-from stepcheck.formula.tree import (
-    Comparison,
-    Derivative,
-    Formula,
-    Power,
-    Symbol,
-    find,
-    is_call,
-    number,
-)
+from stepcheck.formula.tree import Comparison, Derivative, Formula, Power, Symbol, find, is_call, number
 
 
 class _Sign(sympy.Function):

@@ -6,24 +6,11 @@ from fractions import Fraction
 import sympy
 
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import Term, as_term, as_terms, filled, total
-from stepcheck.formula.definitions import unfold
+from lossbook.recipe.templates import filled, written_out
+from lossbook.recipe.terms import Term, as_term, as_terms, total
+from stepcheck.formula import tree
 from stepcheck.formula.reading import read_term
-from stepcheck.formula.substitution import substitute
-from stepcheck.formula.tree import (
-    Call,
-    Constant,
-    Formula,
-    Minus,
-    Piecewise,
-    Plus,
-    Power,
-    Quotient,
-    Symbol,
-    Times,
-    is_call,
-    number,
-)
+from stepcheck.formula.tree import Call, Formula, Minus, Plus, Power, Quotient, Times, is_call, number
 
 MOST_MOVES = 30
 MOST_PARTS = 60  # of a sum that SymPy is asked to put over one denominator
@@ -36,12 +23,6 @@ Move = tuple[list[Term], str]  # a new line, and its reason
 
 def log(u: Formula, times: Term | None = None) -> list[Term]:
     return [] if u == number(1) else as_terms(Call("log", u), times)
-
-
-def written_out(function: Formula) -> Formula:
-    """The definition of a function such as sigmoid, with its arguments left as they are."""
-    slots = {f"slot{place}": arg for place, arg in enumerate(function.args)}
-    return substitute(unfold(function.with_args(*map(Symbol, slots))), slots)
 
 
 class Logs:
@@ -96,6 +77,7 @@ class Logs:
         return log(read_term(quotient), times) if cancels or (subtracts and not quotient.is_Add) else None
 
     def _product(self, times: Term, u: Formula) -> list[Term] | None:
+        """log(2*a/(b*s)) is log(2/s) + log(a) - log(b), if a and b are wanted and positive."""
         if not isinstance(u, Times | Quotient | Minus):
             return None
         whole = as_term(u)
@@ -127,7 +109,7 @@ class Logs:
             return log(u.args[0], times * Term(Fraction(1, 2)))
         if not isinstance(u, Power) or not self.model.knows(u.base, ">"):
             return None
-        if u.base == Constant("E"):
+        if u.base == tree.Constant("E"):
             return as_terms(u.exponent, times)
         return log(u.base, times * as_term(u.exponent))
 
@@ -135,7 +117,7 @@ class Logs:
         return as_terms(u.args[0], times) if is_call(u, "exp") else None
 
     def _cases(self, times: Term, u: Formula) -> list[Term] | None:
-        if not isinstance(u, Piecewise):
+        if not isinstance(u, tree.Piecewise):
             return None
         # A positive density never takes a case whose value is 0.
         cases = [case for case in u.cases if case[0] != number(0)]

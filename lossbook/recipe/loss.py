@@ -5,26 +5,16 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossbook.losses import rules
 from lossbook.losses.arrays import Array
 from lossbook.losses.blocks import Reduction, each_block, reduce_losses
-from lossbook.losses.inputs import Input, read_pair, read_parameter
-from lossbook.recipe.arithmetic import FLOAT64
-from lossbook.recipe.evaluate import Accurate, Compiled, unguarded
-from lossbook.recipe.functions import fused
+from lossbook.recipe.arguments import Arguments
+from lossbook.recipe.evaluate import Accurate
 from lossbook.recipe.model import Model
-from lossbook.recipe.program import Values
 from lossbook.recipe.sides import Slope
+from lossbook.recipe.templates import fused
 from stepcheck.derivation import Derivation
 from stepcheck.display import Block, Shown
-from stepcheck.formula.tokens import GREEK
-from stepcheck.formula.traits import REAL, SIGN_TRAITS
-from stepcheck.formula.tree import (
-    Formula,
-    relation_of,
-)
-
-_REMEDY = "The loss was derived under that assumption. Check the data, or derive the loss under another."
+from stepcheck.formula.tree import Formula
 
 
 class DerivedLoss(Shown):
@@ -57,14 +47,10 @@ class DerivedLoss(Shown):
         slopes = tuple(model.to_sympy(gradient.lines[-1]) for gradient in gradients)
         self.gradient = slopes if model.several else slopes[0]
 
-        self._names = [each.name for each in model.symbols]
-        self._rules = [(_rule(each, whole=False), _rule(each, whole=True)) for each in model.symbols]
-        self._givens = [_test(given) for given in model.givens]
+        self._arguments = Arguments(model)
         computed = fused(computation.lines[-1])
-        self._loss, self._slopes = (
-            Accurate(computed),
-            [Slope(computed, by, model) for by in model.predictions],
-        )
+        self._loss = Accurate(computed)
+        self._slopes = [Slope(computed, by, model) for by in model.predictions]
 
     def layout(self) -> Block:
         proofs = (self.normalization, self.derivation, *self.gradient_derivations)
@@ -108,10 +94,10 @@ class DerivedLoss(Shown):
         in long double, and if need be in mpmath, which is far slower. One that 2,400 digits cannot settle
         raises ``ValueError``.
         """
-        inputs = self._read(self._by_name(data, others))
+        inputs = self._arguments.read(data, others)
 
         def loss(*blocks: Array) -> Array:
-            return self._loss(self._checked(blocks, inputs), blocks[0].shape)
+            return self._loss(self._arguments.checked(blocks, inputs), blocks[0].shape)
 
         return reduce_losses(loss, inputs, reduction, sample_weight)
 
@@ -133,88 +119,10 @@ class DerivedLoss(Shown):
             >>> coin.gradient_at([1, 0], [0, 900])
             array([-0.5,  1. ])
         """
-        inputs = self._read(self._by_name(data, others))
+        inputs = self._arguments.read(data, others)
         slopes = np.empty((len(self._slopes), len(inputs[0].values), inputs[0].width))
         for rows in each_block(inputs):
             blocks = tuple(each.block(rows) for each in inputs)
-            values = self._checked(blocks, inputs)
+            values = self._arguments.checked(blocks, inputs)
             slopes[:, rows] = [slope(values, blocks[0].shape) for slope in self._slopes]
         return slopes.reshape((-1, *inputs[1].shape) if self._model.several else inputs[1].shape)
-
-    def _by_name(self, data: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
-        names, leading = self._names, 1 + len(self._model.predictions)
-        if (
-            self._model.several
-            and len(data) == 2
-            and isinstance(data[1], tuple)
-            and len(data[1]) == leading - 1
-        ):
-            data = (data[0], *data[1])
-        values = dict(zip(names[:leading], data, strict=False))
-        for key, value in keywords.items():  # lambda_ and λ both stand for lambda
-            values[key if key in names else GREEK.get(key, key.removesuffix("_"))] = value
-        if values.keys() != set(names) or len(data) + len(keywords) != len(names):
-            wanted = names[:leading] + [f"{name}{'_' * (name == 'lambda')}=..." for name in names[leading:]]
-            got = ", ".join([f"{len(data)} by position", *keywords])
-            raise TypeError(f"Call this loss as loss({', '.join(wanted)}). It was given: {got}.")
-        return values
-
-    def _read(self, values: dict[str, Any]) -> list[Input]:
-        target, *predictions = self._names[: 1 + len(self._model.predictions)]
-        for name in predictions:
-            values[target], values[name] = read_pair(values[target], name, values[name], target)
-        inputs: list[Input] = []
-        for name, (rule, for_integers) in zip(self._names, self._rules, strict=True):
-            if len(inputs) <= len(predictions):
-                inputs.append(
-                    Input(name, values[name], for_integers if values[name].dtype.kind in "iub" else rule)
-                )
-            else:
-                inputs.append(read_parameter(name, values[name], len(inputs[0].values), rule))
-        return inputs
-
-    def _checked(self, blocks: tuple[Array, ...], inputs: list[Input]) -> Values:
-        """A block of each input, by name. A lone number becomes a scalar, whose arithmetic is quicker."""
-        values = {
-            name: block if block.size > 1 else block[0, 0]
-            for name, block in zip(self._names, blocks, strict=True)
-        }
-        for place, test in enumerate(self._givens):
-            if np.count_nonzero(met := test(values)) < np.size(met):
-                _refuse(self._model.givens[place], inputs)
-        return values
-
-
-def _test(given: Formula) -> Compiled:
-    if relation_of(given) != "=":
-        return unguarded(given)
-    left, right = map(unguarded, given.args)
-    return lambda values: np.isclose(left(values), right(values), 1e-12, 1e-12)  # 0.1 + 0.2 + 0.7 is 1
-
-
-def _refuse(given: Formula, inputs: list[Input]) -> None:
-    """Find the first sample that breaks a given, and blame an input that has an entry for each failure."""
-    test, names = _test(given), {use.name for use in given.free()}
-    used = [each for each in inputs if each.name in names]
-    for rows in each_block(inputs):
-        values = {each.name: each.block(rows) for each in used}
-        if not (met := test(values)).all():
-            culprit = next(each for each in used if values[each.name].shape == met.shape)
-            culprit.refuse(rows, rules.Breach(~met, f"meet the given {given}", _REMEDY))
-
-
-def _rule(symbol: Formula, whole: bool) -> rules.Rule:
-    """An array of integers is `whole`, and finite, without being searched."""
-    traits = symbol.traits or REAL
-    signs = [(trait, FLOAT64[relation]) for trait, relation in SIGN_TRAITS.items() if trait in traits]
-
-    def rule(block: Array) -> None:
-        if not whole:
-            rules.finite(block)
-        if not whole and "integer" in traits:
-            rules.require(block == np.floor(block), "hold whole numbers", _REMEDY)
-        for trait, compare in signs:
-            must = f"not be {trait.removeprefix('non')}" if trait.startswith("non") else f"be {trait}"
-            rules.require(compare(block, 0), must, _REMEDY)
-
-    return rule

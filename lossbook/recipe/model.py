@@ -6,29 +6,13 @@ from typing import Any
 import sympy
 
 from stepcheck.claim import read_claim
+from stepcheck.formula import tree
 from stepcheck.formula.reading import read_givens, read_term, split_definitions
 from stepcheck.formula.traits import SIGN_TRAITS, Relation
-from stepcheck.formula.tree import (
-    And,
-    Apply,
-    Binder,
-    Comparison,
-    Defined,
-    Derivative,
-    Entry,
-    Formula,
-    FormulaError,
-    Member,
-    Optimizer,
-    Plus,
-    Symbol,
-    find,
-    free_names,
-    number,
-)
+from stepcheck.formula.tree import Comparison, Entry, Formula, FormulaError, Symbol, find, free_names, number
 from stepcheck.prover.prove import prove
 
-_NOT_ONE_SAMPLE = Entry | Apply | Defined | Derivative | Binder | Optimizer
+_NOT_ONE_SAMPLE = Entry | tree.Apply | tree.Defined | tree.Derivative | tree.Binder | tree.Optimizer
 
 
 class Model:
@@ -46,7 +30,7 @@ class Model:
         roles, (written, *givens) = formulas[: len(named)], formulas[len(named) :]
         _refuse_what_is_not_one_sample(written, roles, givens)
 
-        traits = read_claim(written, Plus(*roles), givens, "=").traits
+        traits = read_claim(written, tree.Plus(*roles), givens, "=").traits
         declared: dict[Formula, Symbol] = {
             use: use.with_traits(traits[use.key]) for use in find(Symbol, *formulas)
         }
@@ -72,7 +56,9 @@ class Model:
     @property
     def conditions(self) -> list[Formula]:
         """The givens one by one, and the signs that the symbols declare."""
-        stated = [part for each in self.givens for part in (each.args if isinstance(each, And) else [each])]
+        stated = [
+            part for each in self.givens for part in (each.args if isinstance(each, tree.And) else [each])
+        ]
         return stated + [
             Comparison(relation, symbol, number(0))
             for symbol in self.symbols
@@ -83,7 +69,7 @@ class Model:
     def listed(self, symbol: Formula) -> list[float]:
         """The numbers of a given such as `d in {0, 1}`."""
         lists = [
-            each.options for each in self.conditions if isinstance(each, Member) and each.value == symbol
+            each.options for each in self.conditions if isinstance(each, tree.Member) and each.value == symbol
         ]
         return [float(each.expr) for values in lists[:1] for each in values if not any(each.free())]
 

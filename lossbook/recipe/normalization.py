@@ -3,23 +3,12 @@
 from collections.abc import Iterator
 
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import filled
+from lossbook.recipe.templates import filled
 from stepcheck.claim import read_claim
 from stepcheck.derivation import Derivation
+from stepcheck.formula import tree
 from stepcheck.formula.traits import MIRRORED, Relation
-from stepcheck.formula.tree import (
-    INFINITY,
-    Comparison,
-    Formula,
-    Integral,
-    Member,
-    Minus,
-    Plus,
-    Sum,
-    Symbol,
-    combined,
-    number,
-)
+from stepcheck.formula.tree import INFINITY, Formula, Member, Minus, Plus, Sum, Symbol, combined, number
 from stepcheck.prover.budget import BUDGET
 from stepcheck.prover.prove import prove
 from stepcheck.verdict import StepError
@@ -48,7 +37,11 @@ def _areas(model: Model) -> Iterator[tuple[Formula, str]]:
         if isinstance(given, Member) and given.value == target:
             yield combined(Plus, [model.density.swapped({target: each}) for each in given.options]), summed
             return
-        if not isinstance(given, Comparison) or given.relation in ("=", "!=") or target not in given.args:
+        if (
+            not isinstance(given, tree.Comparison)
+            or given.relation in ("=", "!=")
+            or target not in given.args
+        ):
             return
         relation, end = (
             (given.relation, given.right) if given.left == target else (MIRRORED[given.relation], given.left)
@@ -59,12 +52,10 @@ def _areas(model: Model) -> Iterator[tuple[Formula, str]]:
     index = Symbol(target.name)
     body = model.density.swapped({target: index})
     if "integer" not in (target.traits or ()):
-        yield Integral(body, index, low, high), "The area under the density is 1."
+        yield tree.Integral(body, index, low, high), "The area under the density is 1."
     if not (model.varies(low) or model.varies(high)):  # the limits of a sum are whole, and no prediction is
-        first, last = (
-            filled("u + 1" if open_below else "u", low),
-            filled("u - 1" if open_above else "u", high),
-        )
+        first = filled("u + 1", low) if open_below else low
+        last = filled("u - 1", high) if open_above else high
         yield Sum(body, index, first, last), summed
 
 

@@ -1,4 +1,8 @@
-"""Formulas as a list of function calls, in which equal parts are computed once. No name ever becomes code."""
+"""Formulas as a list of function calls, in which equal parts are computed once. No name ever becomes code.
+
+exp(z) + 2*exp(z) is five steps, and each fills a slot: z, exp(slot 0), 2, slot 2 * slot 1, slot 1 + slot 3.
+A step whose arguments are all constants is worked out at once.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -9,26 +13,12 @@ from typing import Any
 import numpy as np
 
 from lossbook.recipe.arithmetic import Functions, Operation
-from lossbook.recipe.terms import template
-from stepcheck.formula.tree import (
-    Constant,
-    Formula,
-    Minus,
-    Plus,
-    Quotient,
-    Symbol,
-    Times,
-)
+from lossbook.recipe.functions import METHODS
+from lossbook.recipe.templates import template
+from stepcheck.formula.tree import Constant, Formula, Minus, Plus, Quotient, Symbol, Times
 
 Slot = int  # where a running program keeps one value
 Values = Mapping[str, Any]
-
-# Steps that are made of others, so that softplus(z) and softplus(-z) share their work.
-_COMPOSITES: dict[Operation, str] = {
-    "softplus": "Max(u, 0) + log1p(exp(-Abs(u)))",
-    "sigmoid": "1/(1 + exp(-u))",
-    "smallest": "least(Abs(u))",
-}
 
 
 class Program:
@@ -52,15 +42,17 @@ class Program:
         return self.call(node.name or type(node), *args)
 
     def call(self, name: Operation, *args: Slot) -> Slot:
-        if name in _COMPOSITES:
-            return self.write(_COMPOSITES[name], u=args[0])
-        if name == "overrun" and name not in self.functions:
+        """The slot of one operation. Many errors are 0, so x + 0 and x*0 are given no step."""
+        if name == "overrun" and name not in self.functions:  # the processor's flags tell of it
             return self.zero
+        if name not in self.functions:
+            return self.write(METHODS[str(name)].definition, u=args[0])
         first, last = args[0], args[-1]
         if name is Plus and self.zero in args:
             return last if first == self.zero else first
         if (name is Times and self.zero in args) or (name is Quotient and first == self.zero):
             return self.zero
+        # A minus sign needs no step of its own in a + (-b), or where only a size is wanted.
         for kept, other in (first, last), (last, first):
             operation, inside = self._steps[other]
             if operation is Minus and name in (Plus, "Abs", "largest"):

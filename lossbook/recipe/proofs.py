@@ -5,9 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from stepcheck.derivation import Derivation
-from stepcheck.formula.tree import (
-    FormulaError,
-)
+from stepcheck.formula.tree import FormulaError
 from stepcheck.verdict import StepError, Verdict
 
 _SIMPLIFY = (

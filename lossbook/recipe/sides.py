@@ -1,7 +1,7 @@
 """A slope on data. Where cases meet, it is the limit from one side, since neither case's formula need hold.
 
 Piecewise((1, z == 0), (z/(exp(z) - 1), True)) has the slope -1/2 at 0, where its first case gives 0 and its
-second gives 0/0. So the second is computed at 1e-20, at 1e-40 and so on, until two results agree.
+second gives 0/0. So the second is computed at 1e-20, at 1e-30 and so on, until two results agree.
 """
 
 import math
@@ -17,36 +17,19 @@ from lossbook.recipe.model import Model
 from lossbook.recipe.program import Values
 from lossbook.recipe.slopes import slope
 from lossbook.recipe.terms import compared
-from stepcheck.formula.tree import (
-    TRUE,
-    And,
-    Call,
-    Comparison,
-    Formula,
-    Number,
-    Or,
-    Piecewise,
-    Symbol,
-    find,
-    number,
-)
+from stepcheck.formula.tree import TRUE, And, Comparison, Formula, Number, Or, Piecewise, Symbol, number
 
 _STEPS = (20, 30, 320, 640)  # as powers of 1/10, times the smallest input
 
 
 class Slope:
     def __init__(self, loss: Formula, by: Symbol, model: Model) -> None:
-        self._name, self._loss, self._slope = (
-            by.name,
-            Accurate(loss),
-            Accurate(slope(loss, by), self._limit),
-        )
+        self._name, self._loss = by.name, Accurate(loss)
+        self._slope = Accurate(slope(loss, by), retry=self._limit)
         givens = [given for given in model.givens if by in given.free()]
         self._allowed = Accurate(_indicator(And, givens))
         # A kink at the end of a prediction's range has only one side, which may be the left.
-        has_kink = any(
-            node.name in ("Abs", "Max", "Min", "relu") and by in node.free() for node in find(Call, loss)
-        )
+        has_kink = compared([model.density], by) != compared([model.density], by, kinks=False)
         ties = [
             Comparison("=", *pair) for pair in compared([model.density, *givens * has_kink], by, kinks=False)
         ]
@@ -72,11 +55,11 @@ class Slope:
 
     def _approach(self, point: Values, side: int) -> Iterator[tuple[float, float]]:
         """The slope and the loss, ever nearer to the point."""
-        number, sizes = with_digits(DIGITS[-1])[Number], [abs(each) for each in point.values() if each]
+        sizes = [1, *(abs(each) for each in point.values() if each)]
         for power in _STEPS:
-            step = number(min([1, *sizes])) / 10**power
+            step = with_digits(DIGITS[-1])[Number](min(sizes)) / 10**power
             near = {**point, self._name: point[self._name] + side * step}
-            digits = power + 15 + math.log10(max([1, *sizes])) - math.log10(min([1, *sizes]))
+            digits = power + 15 + math.log10(max(sizes)) - math.log10(min(sizes))
             if self._allowed.precisely(near, digits) == 1:
                 yield self._slope.precisely(near, digits), self._loss.precisely(near, digits)
 

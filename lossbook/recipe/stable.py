@@ -1,22 +1,16 @@
 """Rewrite a formula so that floating point can follow it: in log space, with no large value on the way."""
 
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 import sympy
 
 from lossbook.recipe.logs import Logs, split
 from lossbook.recipe.model import Model
-from lossbook.recipe.terms import Term, as_term, as_terms, collected, filled, negated, total
+from lossbook.recipe.templates import filled
+from lossbook.recipe.terms import Term, as_term, as_terms, collected, negated, total
 from stepcheck.formula.reading import read_term
-from stepcheck.formula.tree import (
-    Call,
-    Formula,
-    Minus,
-    Plus,
-    Power,
-    is_call,
-    number,
-)
+from stepcheck.formula.tree import Call, Formula, Minus, Plus, Power, is_call
 
 
 def stable(formula: Formula, model: Model) -> Formula:
@@ -40,7 +34,7 @@ def _log(u: Formula, model: Model) -> Formula:
     u = stable(u, model)
     if is_call(u, "gamma") and model.knows(u.args[0], ">"):
         return Call("loggamma", *u.args)
-    if is_call(u, "erfc"):  # the evaluator knows log(erfc(x)/2) as one function
+    if is_call(u, "erfc"):  # log(erfc(x)/2) is computed as one function
         return filled("log(u/2) + log(2)", u)
     if is_call(u, "factorial"):
         return _log_factorial(u.args[0])
@@ -74,52 +68,47 @@ def _gap(u: Formula, v: Formula) -> Formula:
 
 
 def _log_of_sum(terms: list[Term], model: Model) -> Formula:
-    def log_of(term: Term) -> Formula:
-        return stable(Call("log", term.formula), model)
-
-    def plain(terms: list[Term]) -> Formula:
-        return stable(total(terms), model)
-
+    """log(a + b) is logaddexp(log(a), log(b)) if its terms may overflow, and log(1 + a) is log1p(a)."""
     others = [term for term in terms if term != Term()]
     one_plus = len(others) == len(terms) - 1
-    grows = any(is_call(node, "exp") or _is_exponential(node) for node in total(terms).walk())
+    grows = any(map(_is_exponential, total(terms).walk()))
     if grows and all(term.scale > 0 and model.knows(term.formula, ">") for term in terms):
-        if not one_plus:
-            return reduce(lambda u, v: Call("logaddexp", u, v), map(log_of, terms))
-        if others[1:]:
-            return Call("softplus", _log_of_sum(others, model))
-        return Call("softplus", log_of(others[0]))
+        logs = (_stable_log(term, model) for term in (others if one_plus else terms))
+        log_sum = reduce(partial(Call, "logaddexp"), logs)
+        return Call("softplus", log_sum) if one_plus else log_sum
     if len(terms) == 2:
         small, large = sorted(terms, key=lambda term: (term.scale > 0, term == Term()))
-        small_call, large_call = (
-            _bare(term) if abs(term.scale) == 1 else number(0) for term in (small, large)
-        )
-        if is_call(small_call, "erf"):
-            lower = total(as_terms(small_call.args[0], Term(-small.scale)))
-            if large == Term():
-                return _log(Call("erfc", lower), model)
-            if is_call(large_call, "erf") and large.scale > 0:
-                return filled("log(erf(u) - erf(v))", large_call.args[0], lower)  # one function, likewise
-        if (
-            small.scale < 0 < large.scale
-            and is_call(small_call, "sigmoid")
-            and is_call(large_call, "sigmoid")
-        ):
-            u, v = large_call.args[0], small_call.args[0]
-            ends = filled("-softplus(-u) - softplus(v)", u, v)
-            return filled("u + log(-expm1(v))", ends, _gap(v, u))
+        if interval := _log_of_interval(large, small, model):
+            return interval
         if grows and small.scale < 0 and model.knows(small.formula, "<"):
-            # a - b = a (1 - exp(log b - log a)), and the evaluator knows log(-expm1(x)) as one function.
-            return filled("u + log(-expm1(v))", log_of(large), _gap(log_of(-small), log_of(large)))
-    return Call("log1p", plain(others)) if one_plus else Call("log", plain(terms))
+            # a - b = a (1 - exp(log b - log a)), and log(-expm1(x)) is computed as one function.
+            log_a, log_b = _stable_log(large, model), _stable_log(-small, model)
+            return filled("u + log(-expm1(v))", log_a, _gap(log_b, log_a))
+    return Call("log1p" if one_plus else "log", stable(total(others if one_plus else terms), model))
 
 
-def _bare(term: Term) -> Formula:
-    return Term(above=term.above, below=term.below).formula
+def _log_of_interval(large: Term, small: Term, model: Model) -> Formula | None:
+    """The log of the chance of an interval: 1 - erf(v), erf(u) - erf(v), or sigmoid(u) - sigmoid(v)."""
+    match _unsigned(large), _unsigned(small):
+        case _, Call("erf", (v,)) if large == Term():
+            return _log(Call("erfc", total(as_terms(v, Term(-small.scale)))), model)
+        case Call("erf", (u,)), Call("erf", (v,)) if large.scale > 0:
+            return filled("log(erf(u) - erf(v))", u, total(as_terms(v, Term(-small.scale))))
+        case Call("sigmoid", (u,)), Call("sigmoid", (v,)) if small.scale < 0 < large.scale:
+            return filled("u + log(-expm1(v))", filled("-softplus(-u) - softplus(v)", u, v), _gap(v, u))
+    return None
+
+
+def _stable_log(term: Term, model: Model) -> Formula:
+    return stable(Call("log", term.formula), model)
+
+
+def _unsigned(term: Term) -> Formula:
+    return replace(term, scale=abs(term.scale)).formula
 
 
 def _is_exponential(node: Formula) -> bool:
     """A power such as a**t can overflow where a square would not."""
     if isinstance(node, Call):
-        return node.name in ("Normal", "sigmoid", "gamma", "factorial")
+        return node.name in ("exp", "Normal", "sigmoid", "gamma", "factorial")
     return isinstance(node, Power) and any(node.exponent.free())

@@ -5,63 +5,34 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
 from itertools import combinations
 
 import sympy
 
+from stepcheck.formula import tree
 from stepcheck.formula.definitions import unfold
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.reading import read_term
-from stepcheck.formula.substitution import substitute
-from stepcheck.formula.tree import (
-    Call,
-    Comparison,
-    Condition,
-    Formula,
-    Member,
-    Minus,
-    Number,
-    Piecewise,
-    Plus,
-    Quotient,
-    Symbol,
-    Times,
-    combined,
-    difference,
-    is_call,
-    number,
-)
-
-
-@cache
-def template(text: str) -> Formula:
-    return Parser(text).formulas()[0]
-
-
-def filled(text: str, *args: Formula) -> Formula:
-    """A formula of our own, with these in place of u and v."""
-    return substitute(template(text), dict(zip("uv", args, strict=False)))
+from stepcheck.formula.tree import Formula, Piecewise, Plus, Times, combined, difference, is_call, number
 
 
 def in_each_case(choice: Piecewise, change: Callable[[Formula], Formula]) -> Piecewise:
-    return choice.mapped(lambda part: part if isinstance(part, Condition) else change(part))
+    return choice.mapped(lambda part: part if isinstance(part, tree.Condition) else change(part))
 
 
 def compared(
-    formulas: Iterable[Formula], symbol: Symbol, kinks: bool = True
+    formulas: Iterable[Formula], symbol: tree.Symbol, kinks: bool = True
 ) -> list[tuple[Formula, Formula]]:
     """The pairs of values that meet at a change of case or a kink, as this symbol varies."""
     pairs: list[tuple[Formula, Formula]] = []
     for node in (node for formula in formulas for node in unfold(formula).walk()):
         match node:
-            case Call("sign" | "Abs" as name, (u,)) if kinks or name == "sign":
+            case tree.Call("sign" | "Abs" as name, (u,)) if kinks or name == "sign":
                 pairs.append((u, number(0)))
-            case Call("Max" | "Min") if kinks:
+            case tree.Call("Max" | "Min") if kinks:
                 pairs += combinations(node.args, 2)
-            case Comparison() | Call("KroneckerDelta"):
+            case tree.Comparison() | tree.Call("KroneckerDelta"):
                 pairs += combinations(node.args, 2)
-            case Member():
+            case tree.Member():
                 pairs += [(node.value, each) for each in node.options]
     return [pair for pair in dict.fromkeys(pairs) if symbol in difference(*pair).free()]
 
@@ -96,26 +67,26 @@ class Term:
         above = [top] * (top != number(1)) + list(self.above[: len(self.above) - len(beside)])
         below = [bottom] * (bottom != number(1)) + list(self.below)
         if below:
-            above = [Quotient(combined(Times, above or [number(1)]), combined(Times, below))]
+            above = [tree.Quotient(combined(Times, above or [number(1)]), combined(Times, below))]
         product = combined(Times, [*above, *beside] or [number(1)])
-        return Minus(product) if self.scale < 0 else product
+        return tree.Minus(product) if self.scale < 0 else product
 
 
 def as_term(formula: Formula) -> Term:
     match formula:
-        case Number(digits) if digits.isdigit() and formula != number(0):
+        case tree.Number(digits) if digits.isdigit() and formula != number(0):
             return Term(Fraction(digits))
-        case Minus(operand):
+        case tree.Minus(operand):
             return -as_term(operand)
         case Times():
             product = Term()
             for factor in formula.args:
                 product *= as_term(factor)
             return product
-        case Quotient():
+        case tree.Quotient():
             top, bottom = map(as_term, formula.args)
             return top * Term(1 / bottom.scale, bottom.below, bottom.above)
-        case Plus() if all(isinstance(arg, Minus) for arg in formula.args):
+        case Plus() if all(isinstance(arg, tree.Minus) for arg in formula.args):
             return Term(Fraction(-1), (formula.mapped(lambda minus: minus.args[0]),))
     return Term(above=(formula,))
 
