@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from stepcheck.formula import tree
-from stepcheck.formula.traits import COUNT, COUNT_NAMES, INTEGER, MIRRORED, Relation, Trait, Traits
+from stepcheck.formula.traits import COUNT, COUNT_NAMES, INTEGER, MIRRORED, REAL, Relation, Trait, Traits
 from stepcheck.formula.tree import Comparison, Counted, Formula, Key, Minus, Number, Plus, Symbol, Unknown
 
 
@@ -15,14 +15,20 @@ def with_conventions(
     counts = {Key(Symbol, name) for name in COUNT_NAMES} - traits.keys()
     traits = {use.key: traits.get(use.key, Traits()) for formula in formulas for use in formula.free()}
     sizes = {Key(Symbol, name) for name in sizes_in(formulas)}
+    uppers = [node.upper for node in tree.find(Counted, *formulas)]
+    shares = {name for upper in uppers for name in _shares(upper, givens)}
     for key in (sizes | counts) & traits.keys():
-        presumed = _presumed(key.name, givens)
+        presumed = _presumed(key.name, givens) - (INTEGER if key.name in shares else REAL)
+        if key not in {upper.key for upper in uppers}:  # the d of N + d may well be negative
+            presumed -= {"nonnegative"}
         traits[key] |= presumed if traits[key] <= INTEGER else presumed & INTEGER
     for node, bound in (place for formula in formulas for place in formula.scopes()):
         indexed = isinstance(node, tree.Entry) or tree.is_call(node, "KroneckerDelta", 2)
         for place in node.args if indexed else node.limits if isinstance(node, Counted) else ():
-            for use in _index_terms(place, givens):
-                if not (isinstance(use, Symbol) and use.name in bound):
+            for use in _index_terms(place):
+                if not (
+                    isinstance(use, Symbol) and (use.name in bound or (use.name in shares and use != place))
+                ):
                     traits[use.key] |= INTEGER
     return traits
 
@@ -40,13 +46,21 @@ def outermost_symbols(formula: Formula) -> set[str]:
     return set[str]().union(*map(outermost_symbols, formula.args))
 
 
-def _index_terms(place: Formula, givens: Sequence[Formula]) -> Iterator[Unknown]:
-    """The x of a[sign(x)] is no index, and nor is the share r of a[r*N], given r <= 1."""
+def _index_terms(place: Formula) -> Iterator[Unknown]:
+    """The x of a[sign(x)] is no index, so this looks through arithmetic only."""
     if isinstance(place, Unknown):
         yield place
     for arg in place.args if isinstance(place, Plus | tree.Times | Minus) else ():
-        if not (isinstance(place, tree.Times) and "integer" not in _presumed(arg.name, givens)):
-            yield from _index_terms(arg, givens)
+        yield from _index_terms(arg)
+
+
+def _shares(limit: Formula, givens: Sequence[Formula]) -> Iterator[str]:
+    """The r of the limit r*N need not be whole, once a given bounds it above."""
+    for product in tree.find(tree.Times, limit):
+        names = outermost_symbols(product)
+        for name in names - {*COUNT_NAMES} if len(names) > 1 else ():
+            if any(">" not in relation for given in givens for _, relation, _ in _bounds(name, given)):
+                yield name
 
 
 def _presumed(name: str, givens: Sequence[Formula]) -> Traits:
@@ -68,7 +82,7 @@ def _presumed(name: str, givens: Sequence[Formula]) -> Traits:
                 fits = bound is not None and (bound > 0 or (bound == 0 and relation == ">"))
             if not fits or isinstance(given, tree.Not | tree.Or):
                 traits -= {"positive", "nonnegative"}
-            if bound is not None and (bound.denominator > 1 or (relation in ("<", "<=") and bound == 1)):
+            if bound is not None and (bound.denominator > 1 or (relation == "<" and bound == 1)):
                 traits.discard("integer")
     return Traits(traits)
 

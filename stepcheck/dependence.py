@@ -1,6 +1,6 @@
 """What is no constant: the parameters, and whatever an equation ties to them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from stepcheck.claim import Claim, Given, read_claim
 from stepcheck.formula import tree
@@ -11,21 +11,21 @@ from stepcheck.formula.tree import Formula, FormulaError, find
 def varying(givens: Iterable[Given], parameters: Iterable[str]) -> set[str]:
     """In t = y(theta) + noise, either t or the noise may be what moves with theta, so both count."""
     names = set(parameters)
-    waiting = [
-        (node, frozenset(given.for_all))
-        for given in givens
-        for node in given.condition.walk()
-        if tree.relation_of(node) == "="
-        or isinstance(node, tree.Member)
-        or (tree.relation_of(node) == "!=" and node is not given.condition)  # it may be under a "not"
-    ]
-    while found := next((each for each in waiting if each[0].mentions(names)), None):
-        waiting.remove(found)
-        tie, general = found
+    ties = [(node, frozenset(given.for_all)) for given in givens for node in _equations(given.condition)]
+    waiting = {tie: tree.names_held(tie, general) for tie, general in ties}
+    while tie := next((tie for tie, held in waiting.items() if held & names), None):
         # A function that receives a parameter moves through that argument, and stays the same function.
-        tied = {u.name for u in tie.free(general) if not (isinstance(u, tree.Apply) and u.mentions(names))}
-        names |= (tied | {array.name for array in find(tree.Array, tie)}) - _lengths(tie, names)
+        functions = find(tree.Apply, tie)
+        same = {f.name for f in functions} - {f.name for f in functions if not f.mentions(names)}
+        names |= waiting.pop(tie) - same - _lengths(tie, names)
     return names
+
+
+def _equations(condition: Formula) -> Iterator[Formula]:
+    for node in condition.walk():
+        negated = tree.relation_of(node) == "!=" and node is not condition  # it may be under a "not"
+        if negated or tree.relation_of(node) == "=" or isinstance(node, tree.Member):
+            yield node
 
 
 def _lengths(tie: Formula, moving: Collection[str]) -> set[str]:

@@ -19,7 +19,8 @@ from stepcheck.formula.tree import (
     Symbol,
     Unknown,
     find,
-    free_names,
+    names_held,
+    number,
 )
 from stepcheck.formula.validation import validate
 
@@ -72,10 +73,6 @@ def _remedy(definitions: Sequence[_Definition], claim: Claim) -> str:
     return f"To define {names}, write {', '.join(f'{each.head} := {each.written}' for each in definitions)}."
 
 
-def _held(formula: Formula) -> set[str]:
-    return free_names([formula]) | {array.name for array in find(tree.Array, formula)}
-
-
 def _runs_over(node: Formula) -> Formula | None:
     return node.variable if isinstance(node, Derivative) else node.index if isinstance(node, Binder) else None
 
@@ -85,13 +82,15 @@ def _as_definitions(claim: Claim, definitions: Sequence[_Definition]) -> Iterato
     for node in find(Formula, *claim.formulas) if definitions else ():
         variable = _runs_over(node)
         leading = _through(variable, definitions) if variable else []
-        if used := [each.head for each in leading if each.head.name in _held(node)]:
+        if used := [each.head for each in leading if each.head.name in names_held(node)]:
             advice = f"The {node.word.lower()} holds {used[0]} fixed, although a given ties it to {variable}."
             kept = replace(claim, givens=tuple(filter(_stays_true, claim.givens)))
             try:
                 other = kept.changed(lambda formula: _seen_through(formula, definitions))
             except FormulaError:
                 other = None
+            if isinstance(node, Derivative):
+                advice += f" To say where the slope is taken, solve that given for {variable}."
             yield Reading(other, f"{advice} {_remedy(leading, claim)}")
             return
 
@@ -99,14 +98,16 @@ def _as_definitions(claim: Claim, definitions: Sequence[_Definition]) -> Iterato
 def _stays_true(given: Given) -> bool:
     """As a definition, r = x[i] no longer says that every x[i] is the same."""
     definition = _definition(given)
-    return not definition or _held(definition.head) >= {*given.for_all}
+    return not definition or names_held(definition.head) >= {*given.for_all}
 
 
 def _through(variable: Formula, definitions: Sequence[_Definition]) -> list[_Definition]:
     """The definitions that lead to a variable. In f(x) = x^2 the x is in plain sight, and does not count."""
     names, found = {variable.name}, list[_Definition]()
     waiting = {
-        each: _held(each.body) - _held(each.head) for each in definitions if each.head.name not in names
+        each: names_held(each.body) - names_held(each.head)
+        for each in definitions
+        if each.head.name not in names
     }
     while new := [each for each, hidden in waiting.items() if each not in found and hidden & names]:
         found += new
@@ -121,7 +122,7 @@ def _seen_through(formula: Formula, definitions: Sequence[_Definition]) -> Formu
     used, (body, *rest) = _through(variable, definitions), formula.args
     for _ in used:
         body = _written_out(body, used)
-    if _held(body) & {each.head.name for each in used}:
+    if names_held(body) & {each.head.name for each in used}:
         raise FormulaError("These equations cannot be written out.")
     validate(body)
     return formula.with_args(body, *rest)
@@ -138,22 +139,45 @@ def _written_out(
 
 
 def _as_ties(claim: Claim, definitions: Sequence[_Definition]) -> Iterator[Reading]:
-    """With log(mu) = z, the term mu would have the slope 0 by z. Nobody who writes that means it.
-
-    An equation with the variable alone on its left only says where the slope is taken, as w = m does.
-    """
+    """With log(mu) = z, the term mu would have the slope 0 by z. Nobody who writes that means it."""
+    whole = {key.name for key, traits in claim.traits.items() if "integer" in traits}
+    stationary = number(0) in (claim.lhs, claim.rhs)  # then the equations say where the slope is 0
     for node in find(Derivative, *claim.formulas) if claim.givens else ():
-        body, name = node.body, node.variable.name
-        others = [given for given in claim.givens if name not in [a.name for a in given.condition.args[:1]]]
-        seen = {each.head.name for each in _through(node.variable, definitions)}
-        terms = [(term, others) for term in body.args if isinstance(body, tree.Plus)]
-        for term, ties in [(body, list(claim.givens)), *terms]:
-            held = _held(term)
-            if not held & {name, *seen} and (tied := sorted(held & varying(ties, [name]))):
-                fixed = f"The derivative holds {tied[0]} fixed, although a given ties it to {node.variable}."
-                yield Reading(
-                    None, f"{fixed} Write {tied[0]} in terms of {node.variable}, or leave that given out."
-                )
+        name = node.variable.name
+        seen = {name, *(each.head.name for each in _through(node.variable, definitions))}
+        if not names_held(node.body) & seen:
+            still, ties = names_held(node.body), list(claim.givens)
+        else:
+            still = set() if stationary else _still(node.body, seen)
+            ties = [given for given in claim.givens if _links(given, name)]
+        if still and (tied := sorted(still & varying(ties, [name]) - whole)):
+            fixed = f"The derivative holds {tied[0]} fixed, although a given ties it to {node.variable}."
+            yield Reading(
+                None, f"{fixed} Write {tied[0]} in terms of {node.variable}, or leave that given out."
+            )
+
+
+def _still(body: Formula, moving: set[str]) -> set[str]:
+    """The names in the terms that would add nothing to the slope."""
+    if not names_held(body) & moving:
+        return names_held(body)
+    parts = [body.body] if isinstance(body, tree.Sum) else body.args
+    if isinstance(body, tree.Times | tree.Quotient):
+        parts = [part for part in parts if names_held(part) & moving]
+    elif not isinstance(body, tree.Plus | tree.Minus | tree.Sum):
+        parts = []
+    return set[str]().union(*(_still(part, moving) for part in parts))
+
+
+def _links(given: Given, variable: str) -> bool:
+    """z = log(mu) links mu to z. But u = z/s only defines u, and z = m or z = a/b only says where z is."""
+    if not (definition := _definition(given)):
+        return True
+    others = names_held(definition.body, frozenset(given.for_all))
+    placed = definition.head == given.condition.args[0] and (
+        len(others) > 1 or isinstance(definition.body, Unknown)
+    )
+    return definition.head.name == variable and not placed
 
 
 def _at_every_argument(claim: Claim) -> Iterator[Reading]:
@@ -185,7 +209,9 @@ def _open_places(given: Given, claim: Claim) -> Iterator[tuple[Formula, Formula]
         {use.name for use in given.condition.free(frozenset(given.for_all))},
     )
     # A strict bound at every point leaves the slopes as free as one at a single point does.
-    rigid = tree.relation_of(given.condition) not in ("<", ">", "!=")
+    rigid = tree.relation_of(given.condition) not in ("<", ">", "!=") and not find(
+        Derivative, given.condition
+    )
     sloped = {use.key for node in find(Derivative, *claim.formulas) for use in node.body.free() if rigid}
     for use in given.condition.free():
         for place, arg in enumerate(use.args):
@@ -197,6 +223,6 @@ def _open_places(given: Given, claim: Claim) -> Iterator[tuple[Formula, Formula]
             counted = any(each == arg and arg.name in bound for each, bound in fillings)
             differs = any(each != arg for each, _ in fillings)
             if isinstance(use, tree.Entry):  # p[c] > 0 and z[c] = m may well be about one entry
-                differs &= bool(definition and arg.name in _held(definition.body))
+                differs &= bool(definition and arg.name in names_held(definition.body))
             if counted or differs or (isinstance(use, tree.Apply) and use.key in sloped):
                 yield arg, use

@@ -33,13 +33,21 @@ _PREDICTED = [0.375, 0.75, 0.625, 1.25, 1.75, 0.125, 2.5, -0.375, -0.875, 3.5, 6
 def refuse_unnormalized(model: Model, loss: Formula) -> None:
     density = _Density(model, loss)
     for name in (each.name for each in model.predictions):
+        found = set[float]()
         for first, second in islice(density.settings(name), _TRIES):
-            pairs = zip(density.areas(first), density.areas(second), strict=True)
+            pairs = list(zip(density.areas(first), density.areas(second), strict=True))
+            found.update(*pairs)
             areas = [(a, b) for a, b in pairs if not {a, b} & {0, np.inf}]  # these rule a reading out
-            if any(abs(a - b) <= _TOLERANCE * a for a, b in areas):
+            bins = zip(density.bin_totals(first), density.bin_totals(second), strict=False)
+            if any(abs(a - b) < _TOLERANCE * a for a, b in [*areas, *bins]):
                 break
             if areas and not np.isnan(areas).any():
                 raise _refusal(model.target, name, first, second, *areas[0])
+        else:
+            # With no range stated, the density may well be meant for half of the line.
+            if found - {0} == {np.inf} and any(model.target in given.free() for given in model.conditions):
+                advice = f"State the range of {model.target}, and that of each prediction, in `given`."
+                raise FormulaError(f"The area under this density is infinite. {advice}")
 
 
 def _refusal(t: Formula, name: str, first: Values, second: Values, a: float, b: float) -> FormulaError:
@@ -106,6 +114,18 @@ class _Density:
         cases = [{**setting, **dict(zip(listed, each, strict=True))} for each in product(*listed.values())]
         table = np.array([self._readings(case) for case in cases])
         return [*table.ravel(), *table.sum(axis=0)]
+
+    def bin_totals(self, setting: Values) -> Iterator[float]:
+        """The sum over adjacent bins, if another symbol is a bin's width, its half, or its other end.
+
+        Such a symbol is known by this: the probability vanishes where it makes the bin empty.
+        """
+        steps = np.arange(-_MARGIN, _MARGIN + 1.0)
+        for name in (each.name for each in self.model.symbols[1 + len(self.model.predictions) :]):
+            widths = [(steps * setting[name] * times, setting[name], np.float64(0)) for times in (1, 2)]
+            for t, value, empty in [*widths, (steps, steps + 1, steps), (steps, steps - 1, steps)]:
+                if not np.isfinite(self.loss({**setting, self.target: t, name: empty})).any():
+                    yield np.exp(-self._loss_at(t, {**setting, name: value})).sum()
 
     def _loss_at(self, t: Any, setting: Values) -> Array:
         values = {**setting, self.target: np.asarray(t, float)}

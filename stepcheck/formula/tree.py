@@ -83,6 +83,7 @@ class Formula:
             stack.extend(reversed(node.args))
 
     def mentions(self, names: Collection[str]) -> bool:
+        """Whether any part has one of these names, even a bound symbol or a known function."""
         return any(part.name in names for part in self.walk())
 
     def scoped_args(self, bound: Bound) -> list[tuple[Formula, Bound]]:
@@ -353,3 +354,8 @@ def find(kind: type[Node], *formulas: Formula) -> list[Node]:
 
 def free_names(formulas: Iterable[Formula], kind: type[Unknown] = Unknown) -> set[str]:
     return {use.name for formula in formulas for use in formula.free() if isinstance(use, kind)}
+
+
+def names_held(formula: Formula, bound: Bound = frozenset()) -> set[str]:
+    """The names of the free unknowns, and of the whole arrays."""
+    return {use.name for use in formula.free(bound)} | {array.name for array in find(Array, formula)}

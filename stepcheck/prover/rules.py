@@ -76,7 +76,6 @@ RULES: dict[str, dict[str, Rule]] = {
         "sifting": Rule(
             r"$\sum_k \delta_{kj} a_k$ is $a_j$ if $j$ is in the range, and 0 if not.", "$j$ is whole"
         ),
-        "equal parts": Rule("Two sums or products over one range are equal.", "their terms are equal"),
         "induction": Rule(
             "What passes from $N$ to $N + 1$ holds for every $N$.",
             "it holds at $N = 1$, and no given mentions $N$",

@@ -104,7 +104,6 @@ STRATEGIES: tuple[Callable[[Goal], strategies.Ways], ...] = (
     strategies.at_cuts,
     strategies.termwise,
     partial(strategies.by_one_hot, quickly=partial(_within, depth=1)),
-    partial(strategies.by_equal_parts, quickly=partial(_within, depth=1)),
     strategies.by_factor,
     strategies.by_monotone_map,
     strategies.by_tangent,

@@ -1,7 +1,6 @@
 """The strategies: each trades a goal for goals that imply it."""
 
 from collections.abc import Callable, Iterator
-from itertools import combinations
 from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S
@@ -25,7 +24,6 @@ from stepcheck.prover.terms import (
     Index,
     Log,
     Name,
-    Product,
     Sign,
     Sum,
     Unknown,
@@ -314,18 +312,3 @@ def by_one_hot(goal: Goal, quickly: Quickly) -> Ways:
                 )
                 inside = [Fact(gap, NONNEGATIVE, names) for gap in (hot - lower, upper - hot)]
                 yield "one-hot", [Goal(context.assume([*inside, picks]), term, signs)]
-
-
-def by_equal_parts(goal: Goal, quickly: Quickly) -> Ways:
-    """Two sums or products whose terms are equal are the same, wherever they stand."""
-    context, term, signs = goal
-    binders = [part for part in dict.fromkeys(_in_force(term)) if isinstance(part, Binder)]
-    for first, second in combinations(binders[:6], 2):
-        if (type(first), first.limits) == (type(second), second.limits):
-            index = context.index(term, *first.limits)
-            nested = isinstance(first, Product) or not (linear(term, first) and linear(term, second))
-            if nested and context.allows(
-                "equal parts", quickly(Goal(context, first.at(index) - second.at(index), JUST_ZERO))
-            ):
-                yield "equal parts", [Goal(context, substitute(term, first, second), signs)]
-                return

@@ -268,8 +268,8 @@ class Scope:
             return (Sum if adds else Product).over(index, inside)
         # The value may be found with a given such as m = w. That holds at the point, but not around it.
         value = integral(context, inside, index) if real else _series(context, inside, index)
-        written = tree.free_names([node]) & self.moving  # SymPy may have cancelled these from the term
-        if not context.allows("fixed integrand", not (written or self.varies(inside, value))):
+        written = tree.names_held(node) & self.moving  # SymPy may have cancelled these from the term
+        if not context.allows("fixed integrand", not (written or self.varies(inside, lower, upper, value))):
             raise Stuck("no rule differentiates an integral or an infinite sum")
         return value
 

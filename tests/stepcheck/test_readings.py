@@ -56,6 +56,9 @@ def test_a_given_that_only_mentions_a_size_leaves_it_a_count(lhs, rhs, given):
         (ALTERNATING, "0", "m = n, m >= 0"),
         (ALTERNATING, "0", "n - m >= 0, m >= 0"),
         ("Sum(1, (i, 1, rho*N))", "rho^2*N", "0 <= rho <= 1"),
+        ("Sum(1, (i, 1, rho*N))", "rho^2*N", "rho >= 0, 1 - rho >= 0"),
+        ("Sum(1, (i, 1, rho*N))", "N", "0 < rho < 2"),
+        ("Sum(1, (i, 1, N + d))", "N + Abs(d)", "-N <= d <= N"),
     ],
 )
 def test_no_convention_narrows_a_range_that_the_givens_set(lhs, rhs, given):
@@ -170,7 +173,11 @@ def test_no_definition_is_advised_for_a_name_that_the_step_differentiates_by():
     ("lhs", "rhs", "given"),
     [
         ("Derivative(t*z - mu, z)", "t", "log(mu) = z"),
-        ("Derivative(r^2 + lam*w^2, w)", "2*lam*w", "t = w*x + r"),
+        ("Derivative(t*z - mu, z)", "t", "z = log(mu)"),
+        ("Derivative((t*z - mu)/phi, z)", "t/phi", "log(mu) = z, phi > 0"),
+        ("Derivative(Sum(t[i]*z[i] - mu[i], (i, 1, N)), z[j])", "t[j]", "log(mu[i]) = z[i], 1 <= j <= N"),
+        ("Derivative(-N*log(sigma) - S/(2*v), v)", "S/(2*v^2)", "v = sigma^2, sigma > 0"),
+        ("Derivative(r^2 + lam*w^2, w)", "2*lam*w", "t - r = w*x"),
     ],
 )
 def test_a_term_that_an_equation_ties_to_the_variable_is_not_taken_for_a_constant(lhs, rhs, given):
@@ -223,3 +230,18 @@ def test_a_definition_mixes_with_other_givens_and_with_sympy():
 def test_a_faulty_definition_is_refused(given):
     with pytest.raises(lb.FormulaError):
         lb.check("a", "1", given)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        ("Derivative(w*x + b, w)", "x", "z = w*x + b"),
+        ("Derivative(log(s) + (t - m)^2/(2*s^2), m)", "-u/s", "u = (t - m)/s, s > 0"),
+        ("Derivative(x^2 + y^2 + lam*(x + y - 1), x)", "0", "x + y = 1, x = -lam/2"),
+        ("Derivative(beta/2*S - N/2*log(beta/(2*pi)) + N, beta)", "0", "1/beta = S/N, beta > 0"),
+        ("Derivative(exp(z) - t*z, z)", "exp(z) - t", "z = log(t)"),
+        ("Derivative(w^2 - 2*w*m + m^2, w)", "2*w - 2*m", "w = m"),
+    ],
+)
+def test_an_equation_that_defines_another_name_or_places_the_variable_is_no_obstacle(lhs, rhs, given):
+    assert lb.check(lhs, rhs, given).status == "proved"

@@ -32,6 +32,8 @@ WRONG = {
 }
 # No proof is shown for these, so each meets the numerical test.
 RIGHT = {
+    "a bin and its width": ("exp(-exp(z)*t) - exp(-exp(z)*(t + h))", "z", "t >= 0, h > 0"),
+    "a bin and its other end": ("exp(-exp(z)*t) - exp(-exp(z)*u)", "z", "0 <= t < u"),
     "a missing constant": ("exp(-(t - m)^2/(2*v))/sqrt(v)", "m,v", "v > 0"),
     "a missing factor that is fixed": ("exp(-(t - m)^2/(2*v))", "m", "v > 0"),
     "censored": ("exp(-d*z - t/exp(z))", "z", "t >= 0, d in {0, 1}"),
@@ -70,6 +72,17 @@ def test_an_area_that_changes_with_a_prediction_is_refused(name):
     density, predictions, given = WRONG[name]
     with pytest.raises(lb.FormulaError, match="changes with the prediction .* Divide the density"):
         lb.derive_loss(density, "t", predictions, given)
+
+
+@pytest.mark.parametrize(("density", "given"), [("exp(z*t)", "t >= 0, z > 0"), ("z^t", "t >= 0, z > 1")])
+def test_an_infinite_area_is_refused(density, given):
+    with pytest.raises(lb.FormulaError, match="area under this density is infinite"):
+        lb.derive_loss(density, "t", "z", given)
+
+
+def test_a_density_that_is_right_at_one_exposure_alone_is_refused():
+    with pytest.raises(lb.FormulaError, match="changes with the prediction"):
+        lb.derive_loss("(s*exp(z))^t*exp(-exp(z))/factorial(t)", "t", "z", "t >= 0, s > 0")
 
 
 def test_the_refusal_gives_the_areas():

@@ -38,7 +38,6 @@ FALSE_STEPS = {
     "product": ("Product(x[i], (i, 1, N))^2", ">", "0"),
     "split": ("Sum(x[i]^2, (i, 1, N))", ">=", "x[1]^2 + x[2]^2", "Sum(w[i], (i, 3, N + 1)) = 1"),
     "sifting": ("Sum(Piecewise((1, k = v), (0, True)), (k, 1, K))", "=", "1", "1 <= v <= K"),
-    "equal parts": ("Product(x[i], (i, 1, N))", "=", "Product(y[i], (i, 1, N))"),
     "induction": ("Sum(x[i + 1] - x[i], (i, 1, N))", "=", "x[N + 1]"),
     "givens": ("a", "=", "0", "a*u = 0"),
     "instance": ("p[j]", "<=", "1", "p[k] >= 0", "Sum(p[k], (k, 1, K)) = 1"),

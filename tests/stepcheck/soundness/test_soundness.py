@@ -125,6 +125,8 @@ TRAPS = [
     "diff(x - Sum(a/2^k, (k,1,oo)), x) | = | 0 | a = x",
     "diff(x[j] - Sum(a/2^k, (k,1,oo)), x[j]) | = | 0 | a = x[j]",
     "Piecewise((diff(x - Integral(a, (s,0,1)), x), a = x), (0, True)) | = | 0 |",
+    "diff(Integral(1, (s,0,f(w))), w[1]) | = | 0 | f(w) = 3",
+    "diff(Integral(1, (s,0,a)), a) | = | 0 | a = 3",
     # mpmath's upper bound on this log is too low.
     "log(2745979) - x^2 | <= | 534150270313448973/36028797018963968 |",
     # What is said in a branch that cannot hold is not known.
