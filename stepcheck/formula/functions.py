@@ -20,6 +20,10 @@ class Function(NamedTuple):
         return self.head.partition("(")[0]
 
     @property
+    def shown(self) -> str:
+        return self.latex or rf"\operatorname{{{self.name}}}"
+
+    @property
     def parameters(self) -> list[str]:
         return self.head[len(self.name) + 1 : -1].split(", ")
 

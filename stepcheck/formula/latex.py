@@ -256,7 +256,7 @@ class _Printer:
             case "KroneckerDelta":
                 return rf"\delta_{{{self.subscript(args)}}}"
         commas = {"Normal": [r" \mid"], "Bern": [";"]}.get(name, [])
-        return self.function(FUNCTIONS[name].latex or rf"\operatorname{{{name}}}", args, commas)
+        return self.function(FUNCTIONS[name].shown, args, commas)
 
     def function(self, name: str, args: Sequence[Formula], commas: Sequence[str] = ()) -> str:
         inside = self.listed(args, commas)

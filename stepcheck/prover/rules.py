@@ -5,11 +5,19 @@ The code records a rule by `context.use(name)`, or by `context.allows(name, side
 
 from typing import NamedTuple
 
+from stepcheck.formula.functions import FUNCTIONS
+from stepcheck.prover.specials import SPECIALS
+
 
 class Rule(NamedTuple):
     statement: str
     side_condition: str = ""
 
+
+_SHOWN = {f"${FUNCTIONS[name].shown}$": known for name, known in SPECIALS.items()}
+_ODD = ", ".join(name for name, known in _SHOWN.items() if known.symmetry < 0)
+_EVEN = ", ".join(name for name, known in _SHOWN.items() if known.symmetry > 0)
+_RISING = ", ".join(name for name, known in _SHOWN.items() if known.rises)
 
 RULES: dict[str, dict[str, Rule]] = {
     "Where a formula is defined": {
@@ -46,7 +54,7 @@ RULES: dict[str, dict[str, Rule]] = {
             "$u > 0$",
         ),
         "symmetry": Rule(
-            r"$\cos$ is even and $\cos 0 = 1$; $\sin$, $\arctan$ and $\operatorname{erf}$ are odd."
+            rf"$f(-u) = -f(u)$ for $f$ among {_ODD}. $f(-u) = f(u)$ and $f(0) = 1$ for {_EVEN}."
         ),
         "indicators": Rule(
             r"A formula in pieces, such as $\lvert u \rvert$ or $\max(a, b)$, is the sum of each piece times "
@@ -114,7 +122,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "monotone": Rule(r"$a - b$ has the sign of $\log a - \log b$.", "$a > 0$ and $b > 0$"),
         "rising": Rule(
             "$f(u) - f(v)$ has the sign of $u - v$, and $u^n - v^n$ that of $n(u - v)$.",
-            r"$f$ is $\exp$, $\operatorname{erf}$ or $\arctan$; for a power, $u > 0$ and $v > 0$",
+            rf"$f$ is among $\exp$, {_RISING}; for a power, $u > 0$ and $v > 0$",
         ),
         "tangent": Rule(
             r"$c\,(e^u - 1 - u) \ge 0$. At $u = \log v$ this is $\log v \le v - 1$.", r"$c \ge 0$"

@@ -17,6 +17,7 @@ from stepcheck.prover.shapes import times, to_the
 from stepcheck.prover.signs import same_sign
 from stepcheck.prover.sums import LONGEST_UNROLLED, count, openings, solution
 from stepcheck.prover.terms import (
+    NEVER,
     Binder,
     Cases,
     Delta,
@@ -65,7 +66,7 @@ def first_of_list(context: Context, term: Expr) -> Expr | None:
     """The first open test in a list of cases t = 0, t = 1, ... Over one denominator, such a list is huge."""
     for part in _in_force(term):
         tests = []
-        while isinstance(part, Cases) and part.args[1] == part.args[3] and not is_open(part):
+        while isinstance(part, Cases) and part.args[1] == part.args[3] != NEVER and not is_open(part):
             tests.append(part.args[0])
             part = part.args[1]
         for test in tests if len(tests) > 1 else ():

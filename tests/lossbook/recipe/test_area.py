@@ -74,6 +74,12 @@ def test_an_area_that_changes_with_a_prediction_is_refused(name):
         lb.derive_loss(density, "t", predictions, given)
 
 
+def test_ordered_classes_need_no_case_for_other_values():
+    cases = "(sigmoid(-z), t == 0), (sigmoid(1 - z) - sigmoid(-z), t == 1), (sigmoid(z - 1), t == 2)"
+    loss = lb.derive_loss(f"Piecewise({cases})", "t", "z", "t in {0, 1, 2}")
+    assert loss.normalization and loss.gradient_at([0, 2], [0, 1]) == pytest.approx([0.5, -0.5])
+
+
 @pytest.mark.parametrize(("density", "given"), [("exp(z*t)", "t >= 0, z > 0"), ("z^t", "t >= 0, z > 1")])
 def test_an_infinite_area_is_refused(density, given):
     with pytest.raises(lb.FormulaError, match="area under this density is infinite"):
