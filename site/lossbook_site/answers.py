@@ -18,7 +18,7 @@ SCRIPTS = [SITE / "runtime" / "worker.js", PYODIDE / "pyodide.mjs", PYODIDE / "p
 def downloads(app: Sphinx) -> list[Path]:
     """The files that the worker fetches, and counts for its progress bar."""
     archives = [
-        Path(app.config.lossbook_runtime, f"{name}.zip") for name in ("stdlib", "libraries", "lossbook")
+        Path(app.config.lossbook_runtime, f"{name}.zip") for name in ("stdlib", "libraries", "stepcheck")
     ]
     return [*archives, PYODIDE / "pyodide.asm.wasm", PYODIDE / "pyodide-lock.json"]
 
