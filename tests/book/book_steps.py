@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import lossbook as lb
+from lossbook.recipe import DerivedLoss
 from stepcheck.formula.tree import Minus, Optimizer, Plus
 
 NOTEBOOKS = {path.stem: path for path in sorted((Path(__file__).parents[2] / "chapters").glob("*.ipynb"))}
@@ -18,8 +19,10 @@ def steps(names):
     """Each distinct step of a chapter, as (lines above, line, relation, givens)."""
     values = [*names.values(), *(part for exercise in exercises(names) for part in exercise.solution)]
     found = {}
-    for value in values:
-        derivation = getattr(value, "derivation", value) if not isinstance(value, type) else None
+    losses = [value for value in values if isinstance(value, DerivedLoss)]
+    values += [part for loss in losses for part in (loss.normalization, loss.derivation)]
+    values += [part for loss in losses for part in loss.gradient_derivations]
+    for derivation in values:
         if isinstance(derivation, lb.Derivation):
             for place, step in enumerate(derivation.steps, 1):
                 above = derivation.lines[:place]

@@ -27,6 +27,10 @@ def allowed(value, traits):
     return signs and ("integer" not in traits or value == mp.nint(value))
 
 
+def has_shift(condition):
+    return any(place.args for entry in tree.find(tree.Entry, condition) for place in entry.args)
+
+
 class Judged(Unrolled):
     def __init__(self, claim, bits):
         super().__init__(claim.formulas, bits)
@@ -107,7 +111,10 @@ class Sample(Judged):
                 self.sides()
             for condition, scope in [each for each in self.instances() if not each[1]]:
                 self.meets(condition, scope)
-            if all([self.mend(*each, movable) for each in self.instances()]):
+            met = [self.mend(*each, movable) for each in self.instances()]
+            # A given about y[i + 1] brings in an entry, which the givens with no shift must cover too.
+            met += [self.mend(*each, movable) for each in self.instances() if not has_shift(each[0])]
+            if all(met):
                 return
         raise Unsure
 

@@ -82,6 +82,10 @@ def test_the_referee_takes_a_steep_slope_for_no_jump():
     assert float(value_at_zero("Derivative(1e40*sin(a), a)")) == pytest.approx(1e40)
 
 
+def test_the_referee_holds_an_entry_that_one_given_brings_in_to_the_others():
+    assert random_points(claim_of("z[j] | >= | 0 | y[i] >= 0; z[i] >= y[i + 1]"), 60)[1] is None
+
+
 @pytest.mark.parametrize("value", ["0", "1", "-2"])
 def test_the_referee_rejects_a_spoilt_counterexample(value):
     verdict = lb.check("x^2", "x", given="x >= 0")
