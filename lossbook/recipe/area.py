@@ -64,6 +64,7 @@ def _refusal(t: Formula, name: str, first: Values, second: Values, a: float, b: 
 class _Density:
     def __init__(self, model: Model, loss: Formula) -> None:
         self.model, self.target, self.loss = model, model.target.name, unguarded(loss)
+        self.fixed = model.symbols[1 + len(model.predictions) :]
         self.givens = [unguarded(given) for given in model.conditions]
         # The density has its edges and peaks where these are 0. Inner ones come first, to locate the outer.
         sums = find(Plus, *map(unfold, (model.density, *model.conditions)))
@@ -109,8 +110,7 @@ class _Density:
 
     def areas(self, setting: Values) -> list[float]:
         """Under each reading: at each value of the indicators, and then summed over them."""
-        others = self.model.symbols[1 + len(self.model.predictions) :]
-        listed = {each.name: np.array(values) for each in others if (values := self.model.listed(each))}
+        listed = {each.name: np.array(values) for each in self.fixed if (values := self.model.listed(each))}
         cases = [{**setting, **dict(zip(listed, each, strict=True))} for each in product(*listed.values())]
         table = np.array([self._readings(case) for case in cases])
         return [*table.ravel(), *table.sum(axis=0)]
@@ -121,7 +121,7 @@ class _Density:
         Such a symbol is known by this: the probability vanishes where it makes the bin empty.
         """
         steps = np.arange(-_MARGIN, _MARGIN + 1.0)
-        for name in (each.name for each in self.model.symbols[1 + len(self.model.predictions) :]):
+        for name in (each.name for each in self.fixed):
             widths = [(steps * setting[name] * times, setting[name], np.float64(0)) for times in (1, 2)]
             for t, value, empty in [*widths, (steps, steps + 1, steps), (steps, steps - 1, steps)]:
                 if not np.isfinite(self.loss({**setting, self.target: t, name: empty})).any():
