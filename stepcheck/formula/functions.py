@@ -63,6 +63,16 @@ _TABLE = [
     Function("beta(a, b)", "gamma(a)*gamma(b)/gamma(a + b)", r"\mathrm{B}"),
     Function("Normal(t, m, v)", "(2*pi*v)**(-1/2)*exp(-(t - m)**2/(2*v))", r"\mathcal{N}"),
     Function("Bern(t, mu)", "mu**t*(1 - mu)**(1 - t)", spellings="bernoulli"),
+    # These take vectors and matrices: see shapes.py.
+    Function("tr(A)", spellings="trace"),
+    Function("det(A)", latex=r"\det", spellings="determinant"),
+    Function("diag(v)"),
+    Function("dot(u, v)", spellings="inner"),
+    Function("hadamard(A, B)"),
+    Function("l2norm(v)"),
+    Function("frobenius(A)"),
+    Function("eye(n)"),
+    Function("ones(n)"),
     # These change only how a formula looks.
     Function("const(u)", "u"),
     Function("sqnorm(u)", "u**2"),
@@ -94,5 +104,5 @@ LACKING = frozenset(
     asin acos arcsin arccos atan2 arctan2 asinh acosh arcsinh arccosh cot sec csc coth sech csch sinc lg
     cbrt root square exp2 hypot xlogy polygamma trigamma erfinv lambertw besseli besselj besselk re im
     softmax log_softmax logsoftmax logsumexp lse logsigmoid log_sigmoid gelu elu silu leaky_relu
-    mean median var std cov norm dot det trace tr transpose inv len limit lim subs grad gradient""".split()  # noqa: SIM905
+    mean median var std cov norm transpose inv len limit lim subs grad gradient""".split()  # noqa: SIM905
 )

@@ -169,6 +169,10 @@ class Array(Named):
     """A whole array that is handed to an undefined function."""
 
 
+class Law(Named):
+    """The p of x ~ p: any distribution."""
+
+
 class Call(Named):
     """A value of a known function: see functions.py."""
 
@@ -215,6 +219,18 @@ class Power(Formula, word="**"):
     exponent: Formula = _part(1)
 
 
+class Transpose(Formula):
+    __match_args__ = ("operand",)
+    operand: Formula = _part(0)
+
+
+class Element(Formula):
+    """(A*x)[i]: one entry of a vector or matrix that has no name."""
+
+    whole: Formula = _part(0)
+    subscripts: tuple[Formula, ...] = _part(slice(1, None))
+
+
 class Binder(Formula):
     """The index is bound in the body, and not in the limits."""
 
@@ -250,6 +266,38 @@ class Derivative(Formula):
     __match_args__ = ("body", "variable")
     body: Formula = _part(0)
     variable: Unknown = _part(1)
+
+
+class Gradient(Derivative):
+    """A derivative that is set with ∇. One inside another is a Hessian."""
+
+
+class Average(Formula):
+    """Its values, then perhaps a Drawn, which binds its variables in them.
+
+    With no Drawn, it averages over the symbols that the givens call random.
+    """
+
+    @property
+    def drawn(self) -> Drawn | None:
+        return self.args[-1] if isinstance(self.args[-1], Drawn) else None
+
+    @property
+    def values(self) -> tuple[Formula, ...]:
+        return self.args[:-1] if self.drawn else self.args
+
+    def scoped_args(self, bound: Bound) -> list[tuple[Formula, Bound]]:
+        inside = bound | {variable.name for variable in (self.drawn.variables if self.drawn else ())}
+        return [(arg, inside) for arg in self.args]
+
+
+class Expectation(Average, word="E"): ...
+
+
+class Variance(Average, word="Var"): ...
+
+
+class Covariance(Average, word="Cov"): ...
 
 
 class Piecewise(Formula):
@@ -305,6 +353,63 @@ class Member(Condition):
         return Or(*(Comparison("=", self.value, option) for option in self.options))
 
 
+class Declaration(Condition):
+    """A condition that can only stand by itself among the givens."""
+
+
+class Typed(Declaration):
+    """A symbol or an entry, then its sizes: none for a number, one for a vector and two for a matrix."""
+
+    value: Unknown = _part(0)
+    sizes: tuple[Formula, ...] = _part(slice(1, None))
+
+
+class Real(Typed): ...
+
+
+class Whole(Typed): ...
+
+
+class Natural(Typed): ...
+
+
+class Semidefinite(Declaration):
+    """A symmetric matrix with no negative eigenvalue."""
+
+    matrix: Formula = _part(0)
+
+
+class Definite(Semidefinite):
+    """One whose eigenvalues are all positive."""
+
+
+class Drawn(Declaration):
+    """(x, y) ~ p. The law is a Law, or else its density at the variables: q(z, x) or Normal(z, m, v)."""
+
+    law: Formula = _part(0)
+    variables: tuple[Unknown, ...] = _part(slice(1, None))
+
+
+class Sampled(Drawn):
+    """x[i] ~ p, each independently of the others."""
+
+
+class Independent(Declaration):
+    """Two random symbols or entries. With x[i] and x[j], it speaks of every two different entries."""
+
+
+class ForAll(Declaration):
+    """A condition, a symbol, and perhaps the two ends of its range."""
+
+    __match_args__ = ("condition", "index", "limits")
+    condition: Formula = _part(0)
+    index: Symbol = _part(1)
+    limits: tuple[Formula, ...] = _part(slice(2, None))
+
+    scoped_args = Binder.scoped_args  # type: ignore[assignment]
+    body = condition
+
+
 class And(Condition, word="and"): ...
 
 
@@ -324,6 +429,11 @@ TRUE, FALSE, INFINITY = Truth(), Not(Truth()), Constant("oo")
 
 def number(value: int) -> Formula:
     return Number(str(value)) if value >= 0 else Minus(Number(str(-value)))
+
+
+def unnamed_size(index: Formula) -> Symbol:
+    """Where a sum with no limits ends."""
+    return Symbol(f"#{index.name}")
 
 
 def difference(first: Formula, second: Formula) -> Formula:
