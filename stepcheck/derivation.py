@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from stepcheck.assumptions import preamble
-from stepcheck.checking import decide, read_relation
+from stepcheck.checking import read_relation
 from stepcheck.claim import read_claim
+from stepcheck.deciding import decide
 from stepcheck.dependence import check_constants
 from stepcheck.display import Block, Shown, Span, equation, joined, marked, maths, prose, sentence, side
 from stepcheck.formula.definitions import const_parts, unfold

@@ -13,7 +13,7 @@ from lossbook.recipe.normalization import prove_normalized
 from lossbook.recipe.proofs import advice_for_a_density, first_proved, refusal
 from lossbook.recipe.stable import stable
 from lossbook.recipe.terms import Term, as_terms, collected, compared, multiplied_out, negated, total, varying
-from stepcheck.checking import decide
+from stepcheck.deciding import decide
 from stepcheck.derivation import Derivation
 from stepcheck.formula import tree
 from stepcheck.formula.substitution import substitute

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from stepcheck.checking import decide
 from stepcheck.claim import read_claim
+from stepcheck.deciding import decide
 from stepcheck.derivation import Derivation
 from stepcheck.display import Block, Part, Shown, Span, code, joined, listing, sentence, side, strong
 from stepcheck.exercises.answer_form import Form, repeats

@@ -13,7 +13,8 @@ from functools import cached_property
 from typing import Any
 
 from stepcheck.assumptions import preamble
-from stepcheck.checking import decide, read_relation
+from stepcheck.checking import read_relation
+from stepcheck.deciding import decide
 from stepcheck.derivation import Derivation, row
 from stepcheck.display import Block, Shown, Span, listing, prose, sentence, side, strong
 from stepcheck.exercises.answer_key import AnswerKey, Feedback

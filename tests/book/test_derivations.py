@@ -3,8 +3,8 @@ import json
 import pytest
 
 import lossbook as lb
-from stepcheck.checking import decide
 from stepcheck.claim import read_claim
+from stepcheck.deciding import decide
 from stepcheck.formula.tree import Optimizer
 from stepcheck.refuter.rankings import rankings_differ
 from stepcheck.refuter.search import Search

@@ -3,7 +3,7 @@
 import pytest
 
 import lossbook as lb
-from stepcheck import checking
+from stepcheck import deciding
 from stepcheck.prover.prove import Attempt
 
 from . import test_equalities, test_optimizers_and_inequalities, test_sympy_habits, test_typed_steps
@@ -22,7 +22,7 @@ FALSE_STEPS["argmin"] = [
 
 @pytest.fixture(autouse=True)
 def gullible_prover(monkeypatch):
-    monkeypatch.setattr(checking, "prove", lambda claim: Attempt(True))
+    monkeypatch.setattr(deciding, "prove", lambda claim: Attempt(True))
 
 
 @pytest.mark.parametrize("kind", FALSE_STEPS)

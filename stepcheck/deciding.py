@@ -1,0 +1,47 @@
+"""From a step that has been read to its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from stepcheck.claim import Claim, read_claim
+from stepcheck.formula.traits import Relation
+from stepcheck.formula.tree import Formula
+from stepcheck.needs import missing_assumptions
+from stepcheck.prover.prove import prove
+from stepcheck.readings import other_readings
+from stepcheck.refuter.rankings import rankings_differ
+from stepcheck.refuter.search import Search
+from stepcheck.refuter.two_settings import differing_optimizers
+from stepcheck.verdict import Verdict
+
+
+def decide(
+    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula] = ()
+) -> Verdict:
+    """Check a step that has been read. In a derivation, `earlier` holds the lines above it."""
+    claim = read_claim(lhs, rhs, givens, relation, earlier)
+    verdict = _verdict(claim)
+    for other, advice in other_readings(claim, verdict.status == "refuted"):
+        if other is None or _verdict(other).status != verdict.status:
+            return Verdict("undecided", lhs, rhs, claim, reason=advice)
+    needs = partial(missing_assumptions, lhs, rhs, givens, relation, earlier)
+    return replace(verdict, lhs=lhs, rhs=rhs, find_needs=needs)
+
+
+def _verdict(claim: Claim) -> Verdict:
+    """A proof counts only if some point meets the givens, and a second look finds nothing against it."""
+    found = partial(Verdict, lhs=claim.lhs, rhs=claim.rhs, claim=claim)
+    search = Search(claim)
+    if counterexample := search.first_look():
+        return found("refuted", counterexample=counterexample)
+    attempt = prove(claim)
+    reason, proved = attempt.reason, attempt.proved and search.has_witness
+    counterexample = search.second_look() if proved else search.keep_looking()
+    if proved and claim.is_about_optimizers and rankings_differ(claim):
+        reason = "The two objectives do not rank all settings alike."
+    if not search.has_witness:
+        reason = "No values were found that meet all the givens. They may contradict one another."
+    if counterexample := counterexample or (differing_optimizers(claim) if reason else None):
+        return found("refuted", counterexample=counterexample)
+    return found("undecided", reason=reason) if reason else found("proved", rules=attempt.rules)
