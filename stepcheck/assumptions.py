@@ -10,6 +10,7 @@ from stepcheck.formula.latex import to_latex
 from stepcheck.formula.lettering import vectors
 from stepcheck.formula.traits import SIGN_TRAITS, Traits, sign_trait
 from stepcheck.formula.tree import Apply, Comparison, Entry, Formula, Key, Symbol, find, number, relation_of
+from stepcheck.lowering.draft import Given
 
 
 def _unknowns(formulas: Sequence[Formula]) -> dict[Key, Formula]:
@@ -23,21 +24,30 @@ def _unknowns(formulas: Sequence[Formula]) -> dict[Key, Formula]:
 
 def preamble(claims: Sequence[Claim], lines: Sequence[Formula], shown: Sequence[Formula]) -> Block:
     """The assumptions of the claims about `lines`, after the definitions that the `shown` lines use."""
-    used = definitions_used(*shown, *(given.written for given in claims[0].givens))
+    used = definitions_used(*shown, *(given.written for given in claims[0].stated))
     equations = [maths(rf"\displaystyle {definition.latex}", str(definition)) for definition in used]
     defined = sentence("Define ", joined(equations), ".") if used else Span()
     return Block("given", [defined, _assumptions(claims, lines)])
 
 
+def _stated(claims: Sequence[Claim]) -> dict[Formula, list[Given]]:
+    """Each given as it was written, and how each claim reads it."""
+    found: dict[Formula, list[Given]] = {}
+    for given in (given for claim in claims for given in claim.stated):
+        found.setdefault(given.written, []).append(given)
+    return found
+
+
 def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
     """Say what any of the claims assumes, and what is left arbitrary. The claims share their givens."""
-    readings = list(zip(*(claim.givens for claim in claims), strict=True))
+    readings = list(_stated(claims).values())
     written = [reading[0].written for reading in readings]
     for_all = [sorted({name for given in reading for name in given.for_all}) for reading in readings]
     quantified = {Symbol(name).key for names in for_all for name in names} - _unknowns(lines).keys()
 
     # These are plainly real, and already named.
     bounded = {side.key for condition in written for side in condition.args}
+    declared = {name for claim in claims for name in claim.declared}
 
     integers: dict[str, list[Formula]] = {}
     facts: list[Span] = []
@@ -45,7 +55,7 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
     for key, use in _unknowns([*lines, *written]).items():
         traits = _traits(key, claims)
         sign = sign_trait(traits)
-        if key in quantified:
+        if key in quantified or (key.name in declared and not traits) or key.name.startswith("#"):
             continue
         if "integer" in traits:
             integers.setdefault(f"{sign or ''} integer".strip(), []).append(use)
@@ -70,6 +80,13 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
         if facts
         else []
     )
+    if unnamed := [size.name[1:] for size in find(Symbol, *lines) if size.name.startswith("#")]:
+        names = joined(map(Symbol, dict.fromkeys(unnamed)))
+        said.append(sentence("A sum over ", names, " starts at 1, and runs over the whole of its array."))
+    if any(
+        map(_is_open_average, (part for claim in claims for part in find(tree.Integral, *claim.formulas)))
+    ):
+        said.append(sentence("Every expectation and integral that is used is assumed to be finite."))
     if real:
         said.append(_arbitrary(real, [unfold(line) for line in lines]))
     if fixed := list(dict.fromkeys(_held_fixed(lines, written))):
@@ -77,6 +94,10 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
             sentence("The derivative holds ", joined(fixed), " fixed, and the equations apply after it.")
         )
     return joined(said, " ", " ") if said else Span()
+
+
+def _is_open_average(integral: tree.Integral) -> bool:
+    return any(integral.index in use.free() for use in find(Apply, integral.body))
 
 
 def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:

@@ -1,75 +1,132 @@
 """What a step claims: its two sides, what each unknown may be, and how each given is read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from stepcheck.conventions import outermost_symbols, sizes_in, with_conventions
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import unfold
+from stepcheck.formula.limits import checked_size
 from stepcheck.formula.misreadings import validate_subscripts
-from stepcheck.formula.traits import INTEGER, Relation, Traits
+from stepcheck.formula.shapes import Shapes, speaks_of_arrays
+from stepcheck.formula.traits import INTEGER, REAL, Relation, Traits
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, Optimizer, Symbol, find, free_names
-
-
-@dataclass(frozen=True)
-class Given:
-    condition: Formula
-    for_all: tuple[str, ...]  # it holds at every value of these symbols
-    written: Formula
+from stepcheck.lowering.chance import write_chance
+from stepcheck.lowering.declarations import read_declarations
+from stepcheck.lowering.draft import Chance, Change, Draft, Given, Range
+from stepcheck.lowering.entries import write_entries
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A step in primitive functions only. Every unknown is real, and has its `traits` besides."""
+    """A step between numbers, in primitive functions. Every unknown is real, and has its `traits` besides."""
 
     lhs: Formula
     rhs: Formula
     relation: Relation
     givens: tuple[Given, ...]
     traits: dict[Key, Traits]
+    shapes: Shapes = field(default_factory=dict)
+    entry: tuple[Symbol, ...] = ()  # where the written sides are arrays, the entry that is compared
+    chance: Chance = field(default_factory=lambda: Chance({}, {}))
+    stated: tuple[Given, ...] = ()  # the givens as a verdict states them
+    declared: frozenset[str] = frozenset()  # the names that they call arrays or random
+    has_layout: bool = False  # whether it holds the derivative of a vector by a vector
 
     @property
     def formulas(self) -> list[Formula]:
         return [self.lhs, self.rhs, *(given.condition for given in self.givens)]
 
     @property
+    def counters(self) -> list[Formula]:
+        return _counters(self.givens, self.shapes)
+
+    @property
     def is_about_optimizers(self) -> bool:
         return isinstance(self.lhs, Optimizer) or isinstance(self.rhs, Optimizer)
 
-    def changed(self, change: Callable[[Formula], Formula]) -> "Claim":
-        givens = tuple(replace(given, condition=change(given.condition)) for given in self.givens)
+    def changed(self, change: Change) -> "Claim":
+        givens = tuple(given.changed(change) for given in self.givens)
         return replace(self, lhs=change(self.lhs), rhs=change(self.rhs), givens=givens)
 
 
 def read_claim(
-    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula] = ()
+    lhs: Formula,
+    rhs: Formula,
+    givens: Sequence[Formula],
+    relation: Relation,
+    earlier: Sequence[Formula] = (),
+    across: bool = True,
 ) -> Claim:
     """Read a step. In a derivation, `earlier` holds the lines above it, and the first fixes the reading."""
     written = [part for given in givens for part in _conjuncts(given)]
-    sides, conditions = [unfold(lhs), unfold(rhs)], [unfold(given) for given in written]
-    lines = [*map(unfold, earlier), *sides]
-    everything = [*lines, *conditions]
+    draft = Draft([*earlier, lhs, rhs], relation, [Given(each, (), each) for each in written], {})
+    draft.traits, has_layout = _declared_traits(draft.formulas), False
+    parts = find(Formula, *draft.formulas)
+    if any(isinstance(part, tree.Declaration | tree.Average) or speaks_of_arrays(part) for part in parts):
+        read_declarations(draft)
+        has_layout = write_entries(draft, across)
+        write_chance(draft)
+        for formula in draft.formulas:
+            checked_size(formula)
+    draft.change(unfold)
+    lines, everything = draft.lines, [*draft.formulas, *_counters(draft.givens, draft.shapes)]
     validate_subscripts(everything)
     arrays = _whole_arrays(everything)
     _refuse_two_meanings(everything, arrays)
-    traits = with_conventions(_declared_traits(everything), everything, conditions)
+    plain = [given.condition for given in draft.givens if given.written in written and not given.ranges]
+    traits = with_conventions(draft.traits, everything, plain)
 
     # An index in a given stands for every entry, unless the step or another given picks out one value of it.
-    particular = sizes_in(everything) | free_names(lines[:1] if earlier else sides, Symbol)
-    particular.update(*(outermost_symbols(each) for each in conditions if not find(Entry, each)))
+    particular = sizes_in(everything) | free_names(lines[:1] if earlier else lines, Symbol)
+    about_symbols = [given.condition for given in draft.givens if not find(Entry, given.condition)]
+    particular.update(*map(outermost_symbols, about_symbols))
     binders = find(tree.Binder, *everything)
-    indices = free_names((arg for node in find(Entry, *everything) for arg in node.args), Symbol)
+    indices = free_names((arg for node in find(Entry, *everything, *written) for arg in node.args), Symbol)
     indices |= {node.index.name for node in binders if isinstance(node, tree.Counted)}
-    general = (indices | {node.index.name for node in binders}) - particular
-    for_all = [general & free_names([condition], Symbol) for condition in conditions]
-    for name in (indices & set().union(*for_all)) - free_names(lines, Symbol):
-        traits[Key(Symbol, name)] |= INTEGER
+    drawn = {each.name for node in parts if isinstance(node, tree.Drawn) for each in node.variables}
+    general = (indices | drawn | {node.index.name for node in binders}) - particular
+    read = [each for given in draft.givens for each in _quantified(given, general)]
+    whole = (indices & {name for given in read for name in given.for_all}) - free_names(lines, Symbol)
+    for name in whole | {span.index.name for given in draft.givens for span in given.ranges}:
+        traits[Key(Symbol, name)] = traits.get(Key(Symbol, name), REAL) | INTEGER
     for name in arrays:
         del traits[Key(Symbol, name)]
 
-    parts = zip(conditions, for_all, written, strict=True)
-    read = tuple(Given(_plain(each, arrays), tuple(sorted(names)), text) for each, names, text in parts)
-    return Claim(_plain(sides[0], arrays), _plain(sides[1], arrays), relation, read, traits)
+    sides = (_plain(line, arrays) for line in lines[-2:])
+    read = [given.changed(lambda condition: _plain(condition, arrays)) for given in read]
+    stated = (
+        Given(each, tuple(sorted(general & free_names([each], Symbol) - draft.random)), each)
+        for each in [*written, *draft.implied]
+    )
+    notation = (
+        draft.shapes,
+        draft.entry,
+        draft.chance,
+        tuple(stated),
+        frozenset({*draft.shapes, *draft.random}),
+        has_layout,
+    )
+    return Claim(next(sides), next(sides), relation, tuple(read), traits, *notation)
+
+
+def _counters(givens: Sequence[Given], shapes: Shapes) -> list[Formula]:
+    """A sum for each range and each size of an array, so that their ends count as those of a sum do."""
+    one = tree.number(1)
+    ranges = [span for given in givens for span in given.ranges]
+    ranges += [Range(Symbol("#index"), one, size) for shape in shapes.values() for size in shape[:2]]
+    return [tree.Sum(one, *span) for span in dict.fromkeys(ranges)]
+
+
+def _quantified(given: Given, general: set[str]) -> Iterator[Given]:
+    """A subscript of a declared array stays within its size, whether or not it stands for every entry."""
+    names = (general | {*given.for_all}) & free_names([given.condition], Symbol)
+    names |= {span.index.name for span in given.ranges} & {*given.for_all}
+    ranges = tuple(span for span in given.ranges if span.index.name in names)
+    yield replace(given, for_all=tuple(sorted(names)), ranges=ranges)
+    yield from (
+        Given(bound, (), bound) for span in given.ranges if span not in ranges for bound in span.bounds
+    )
 
 
 def _conjuncts(given: Formula) -> list[Formula]:

@@ -10,8 +10,8 @@ from stepcheck.formula.tree import Formula
 from stepcheck.needs import missing_assumptions
 from stepcheck.prover.prove import prove
 from stepcheck.readings import other_readings
+from stepcheck.refuter.models import Refuter
 from stepcheck.refuter.rankings import rankings_differ
-from stepcheck.refuter.search import Search
 from stepcheck.refuter.two_settings import differing_optimizers
 from stepcheck.verdict import Verdict
 
@@ -32,16 +32,18 @@ def decide(
 def _verdict(claim: Claim) -> Verdict:
     """A proof counts only if some point meets the givens, and a second look finds nothing against it."""
     found = partial(Verdict, lhs=claim.lhs, rhs=claim.rhs, claim=claim)
-    search = Search(claim)
+    search = Refuter(claim)
     if counterexample := search.first_look():
         return found("refuted", counterexample=counterexample)
     attempt = prove(claim)
     reason, proved = attempt.reason, attempt.proved and search.has_witness
     counterexample = search.second_look() if proved else search.keep_looking()
-    if proved and claim.is_about_optimizers and rankings_differ(claim):
+    if proved and claim.is_about_optimizers and any(map(rankings_differ, search.met[:1])):
         reason = "The two objectives do not rank all settings alike."
     if not search.has_witness:
         reason = "No values were found that meet all the givens. They may contradict one another."
-    if counterexample := counterexample or (differing_optimizers(claim) if reason else None):
+    if counterexample := counterexample or (
+        differing_optimizers(claim) if reason and not claim.chance.draws else None
+    ):
         return found("refuted", counterexample=counterexample)
     return found("undecided", reason=reason) if reason else found("proved", rules=attempt.rules)

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from stepcheck.claim import Claim, Given, read_claim
+from stepcheck.claim import Claim, read_claim
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import const_parts, unfold
 from stepcheck.formula.tree import Formula, FormulaError, find
+from stepcheck.lowering.draft import Given
 
 
 def varying(givens: Iterable[Given], parameters: Iterable[str]) -> set[str]:

@@ -9,7 +9,7 @@ from stepcheck.formula.traits import MIRRORED, Relation
 from stepcheck.formula.tree import Comparison, Formula, Symbol, find, number
 from stepcheck.prover.budget import BUDGET
 from stepcheck.prover.prove import Attempt, prove
-from stepcheck.refuter.search import Search
+from stepcheck.refuter.models import Refuter
 
 MOST_NEEDS = 5
 MOST_GUESSES = 24
@@ -36,7 +36,7 @@ def missing_assumptions(
         return attempt(Claim(need.left, need.right, need.relation, known, traits)).proved
 
     def can_hold(extra: Sequence[Formula]) -> bool:
-        search = Search(claim_with(extra))
+        search = Refuter(claim_with(extra))
         return search.first_look() is None and search.has_witness
 
     needs: list[Comparison] = []

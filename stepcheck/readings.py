@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from stepcheck.claim import Claim, Given
+from stepcheck.claim import Claim
 from stepcheck.dependence import varying
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import as_meant
@@ -23,6 +23,7 @@ from stepcheck.formula.tree import (
     number,
 )
 from stepcheck.formula.validation import validate
+from stepcheck.lowering.draft import Given
 
 
 class Reading(NamedTuple):

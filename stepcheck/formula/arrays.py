@@ -109,3 +109,8 @@ def named(value: Formula, rows: Formula, columns: Formula) -> Grid:
     """The entries of x, x[i] or f(t) take further subscripts."""
     shape, kind = Grid(value, rows, columns), tree.Apply if isinstance(value, tree.Apply) else tree.Entry
     return shape.holding(kind(value.name, *value.args, *shape.places)) if shape.rank else shape
+
+
+def is_plain(formula: Formula) -> bool:
+    """Whether it holds nothing that only a claim has, so that a reader could have written it."""
+    return not any(part.name.startswith("#") or isinstance(part, Table) for part in formula.walk())

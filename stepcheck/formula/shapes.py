@@ -25,6 +25,7 @@ from stepcheck.formula.tree import Call, Comparison, Formula, FormulaError, OutO
 
 ZERO, TWO = number(0), number(2)
 HIGHEST_POWER = 8
+_VECTOR_NAMES = ("_bold", "_arrow")
 ON_ARRAYS = ("tr", "det", "diag", "dot", "hadamard", "l2norm", "frobenius", "eye", "ones")
 
 
@@ -35,6 +36,15 @@ class Shape(NamedTuple):
 
 
 Shapes = dict[str, Shape]
+
+
+def speaks_of_arrays(part: Formula) -> bool:
+    """Whether this node has a meaning only once shapes are known. The end of a sum with no limits is one."""
+    if isinstance(part, tree.Unknown):
+        return part.name.endswith(_VECTOR_NAMES) or part.name.startswith("#")
+    return isinstance(part, tree.Transpose | tree.Element | tree.Gradient) or (
+        isinstance(part, Call) and part.name in ON_ARRAYS
+    )
 
 
 def declared_shapes(givens: Sequence[Formula]) -> Shapes:
@@ -96,7 +106,7 @@ class Shaper:
     shapes: Shapes
     across: bool = True  # whether the derivative of a vector by a vector has the variable along its rows
     ranges: dict[str, tuple[Formula, ...]] = field(default_factory=dict)  # of the indices that are bound here
-    places: list[tuple[Formula, Formula]] = field(default_factory=list)  # each free subscript, and its size
+    places: list[tuple[Symbol, Formula]] = field(default_factory=list)  # each free subscript, and its size
     layouts: list[Formula] = field(default_factory=list)  # the derivatives that `across` decided
 
     def number(self, node: Formula) -> Formula:
@@ -166,7 +176,7 @@ class Shaper:
     def _unknown(self, node: tree.Unknown) -> Grid:
         plain = node.mapped(self._handed if isinstance(node, tree.Apply) else self.number)
         if not (shape := self.shapes.get(node.name)):
-            if node.name.endswith(("_bold", "_arrow")) and not isinstance(node, tree.Apply):
+            if node.name.endswith(_VECTOR_NAMES) and not isinstance(node, tree.Apply):
                 raise _shapeless(node)
             return Grid(plain)
         if len(node.args) < shape.own:
@@ -180,6 +190,8 @@ class Shaper:
         if len(subscripts) != whole.rank:
             count = ("no subscript", "one subscript", "two subscripts")[whole.rank]
             raise FormulaError(f"{node} is no entry: its array is {whole.described}, and takes {count}.")
+        if ZERO in subscripts:
+            raise FormulaError(f"{node} is no entry, since entries count from 1. Give it a name of its own.")
         at, bounds = dict(zip(whole.places, map(self.number, subscripts), strict=True)), []
         for place, size in zip(at.values(), whole.sizes, strict=True):
             if isinstance(place, Symbol) and place.name not in self.ranges and place != size:

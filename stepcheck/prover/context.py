@@ -1,7 +1,7 @@
 """What is known at a point in a proof: the givens, the cases taken so far, and what was worked out from them.
 
 The normal form needs signs, to drop an absolute value or to take a log. Signs need the normal form, to find
-factors, and both need to assume a case. So each calls the others through the three abstract methods here, and
+factors, and both need to assume a case. So each calls the others through the abstract methods here, and
 only reasoner.py imports them all.
 """
 
@@ -15,8 +15,22 @@ from typing import Any
 from sympy import Expr, Integer, S, Symbol
 
 from stepcheck.formula.traits import REAL, Signs, Traits, signs_allowed
+from stepcheck.lowering.draft import Chance
 from stepcheck.prover.budget import DEEPEST, LARGEST_TERM, Exhausted, Ledger
-from stepcheck.prover.terms import Binder, Cases, Delta, Index, Parity, Point, Sign, Unknown, parts, size
+from stepcheck.prover.terms import (
+    Binder,
+    Cases,
+    Counted,
+    Delta,
+    Index,
+    Integral,
+    Parity,
+    Point,
+    Sign,
+    Unknown,
+    parts,
+    size,
+)
 
 
 @dataclass(frozen=True)
@@ -33,16 +47,21 @@ class Fact:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of the alternatives holds, at every value of `for_all`."""
+    """One of the alternatives holds, at every value of `for_all` that makes `provided` at least 0."""
 
     alternatives: tuple[tuple[Fact, ...], ...]
     for_all: tuple[Symbol, ...] = ()
+    provided: tuple[Expr, ...] = ()
 
 
 class Context(ABC):
     def __init__(self, traits: dict[Symbol, Traits], ledger: Ledger) -> None:
         self.traits, self.ledger = traits, ledger
         self.spend, self.use, self.allows = ledger.spend, ledger.use, ledger.allows
+        self.sizes: dict[Symbol, tuple[Expr, ...]] = {}  # of each vector and matrix
+        self.symmetric: set[Symbol] = set()
+        self.ranges: dict[Symbol, tuple[Expr, ...]] = {}  # what is at least 0 where a General is in its range
+        self.chance = Chance({}, {})
         self.assumed: tuple[Fact, ...] = ()  # as they were stated
         self.facts: list[Fact] = []  # as polynomials in normal form
         self.solved: list[Fact] = []  # the equations subject = term
@@ -56,6 +75,10 @@ class Context(ABC):
 
     @abstractmethod
     def signs(self, term: Expr) -> Signs: ...
+
+    @abstractmethod
+    def rewritten(self, atom: Expr) -> Expr:
+        """What the givens say that this atom equals, or else the atom."""
 
     @abstractmethod
     def assume(
@@ -96,7 +119,7 @@ class Context(ABC):
             return all(map(self.is_integer, term.args))
         if isinstance(term, Cases):
             return all(map(self.is_integer, term.branches().values()))
-        if isinstance(term, Binder):
+        if isinstance(term, Counted):
             return self.is_integer(term.at(self.index(term, *term.limits)))
         return isinstance(term, Integer | Index | Sign | Delta | Parity) or "integer" in self.declared(term)
 
@@ -105,3 +128,7 @@ class Context(ABC):
         terms = (around, lower, upper, *(fact.term for fact in self.assumed), *self.cuts)
         taken = [part.args[0] for term in terms for part in parts(term) if isinstance(part, Index | Point)]
         return kind(max(taken, default=S.Zero) + 1, lower, upper)
+
+    def variable(self, binder: Binder, around: Expr) -> Any:
+        """A new variable over a binder's range."""
+        return self.index(around, *binder.limits, Point if isinstance(binder, Integral) else Index)

@@ -5,7 +5,22 @@ from sympy import Expr
 from stepcheck.formula.traits import NONNEGATIVE, POSITIVE
 from stepcheck.prover.context import Context
 from stepcheck.prover.specials import SPECIALS
-from stepcheck.prover.terms import NEVER, Binder, Index, Log, LogGamma, Parity, Point, Power, Special
+from stepcheck.prover.terms import (
+    NEVER,
+    Binder,
+    Counted,
+    Determinant,
+    Index,
+    Inverse,
+    Link,
+    Log,
+    LogGamma,
+    Parity,
+    Point,
+    Power,
+    Special,
+    Table,
+)
 
 
 def is_defined(context: Context, *terms: Expr) -> bool:
@@ -16,14 +31,15 @@ def _is_defined(context: Context, term: Expr) -> bool:
     context.spend(1)
     inner = term.args
     if isinstance(term, Binder):
-        lower, upper = term.limits
-        inner = (lower, upper, term.at(context.index(term, lower, upper)))
+        inner = (*term.limits, term.at(context.variable(term, term)))
     if isinstance(term, Index | Point):
         return True
     if term == NEVER or not is_defined(context, *inner):
         return False
-    if isinstance(term, Binder):
-        return context.signs(upper - lower + 1) <= NONNEGATIVE
+    if isinstance(term, Counted):
+        return context.signs(inner[1] - inner[0] + 1) <= NONNEGATIVE
+    if isinstance(term, Inverse | Link) and isinstance(inner[0], Table):
+        return 0 not in context.signs(Determinant(inner[0]))
     if isinstance(term, Log) or (term.is_Pow and term.exp < 0):
         return 0 not in context.signs(inner[0])
     if isinstance(term, Power) and context.is_integer(inner[1]) and context.signs(inner[1]) <= NONNEGATIVE:

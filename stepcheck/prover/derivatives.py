@@ -1,17 +1,27 @@
 """Derivatives. They use the givens to show that a derivative exists, and never to find its value."""
 
-from sympy import Add, Expr, Integer, Mul, S
+from collections.abc import Callable, Sequence
+from copy import copy
 
-from stepcheck.formula.traits import JUST_ZERO, NONZERO
+from sympy import Add, Expr, Integer, Mul, S, Tuple
+
+from stepcheck.formula.traits import JUST_ZERO, NONNEGATIVE, NONPOSITIVE, NONZERO
 from stepcheck.formula.tree import Array, Entry, Key
+from stepcheck.prover.averages import draw_of
+from stepcheck.prover.chains import indices, opened, path_of
 from stepcheck.prover.context import Context, Fact
 from stepcheck.prover.search import is_shown
 from stepcheck.prover.specials import SPECIALS, special
 from stepcheck.prover.terms import (
     NEVER,
     Cases,
+    Chain,
+    Delta,
+    Determinant,
     Exp,
     Index,
+    Integral,
+    Inverse,
     Log,
     LogGamma,
     Name,
@@ -19,10 +29,12 @@ from stepcheck.prover.terms import (
     Point,
     Power,
     Product,
+    Sign,
     Slot,
     Special,
     Stuck,
     Sum,
+    Table,
     Unknown,
     is_open,
     parts,
@@ -58,11 +70,37 @@ def steady(context: Context, test: Expr, variable: Expr) -> bool:
         ]
         if not any(map(is_open, uses)):
             gaps = [
-                [Fact(a - b, JUST_ZERO) for a, b in zip(use.args[1:], variable.args[1:], strict=True)]
+                [Fact(a - b, JUST_ZERO) for a, b in zip(use.args[1:], variable.args[1:], strict=False)]
                 for use in uses
             ]
             return all(is_shown(context.assume(same), test, NONZERO) for same in gaps)
     return is_shown(context, test, NONZERO)
+
+
+def is_rough(part: Expr) -> bool:
+    """Whether it may jump, or has no slope that the rules can find."""
+    return isinstance(part, Cases | Sign | Delta | Power | Integral)
+
+
+def nearby(context: Context, variables: Sequence[Expr]) -> Context:
+    """What still holds once the variables move a little: a fact without them, or a strict and continuous one."""
+
+    def lasts(fact: Fact) -> bool:
+        moving = [part for part in parts(fact.term) if any(varies(part, each) for each in variables)]
+        strict = 0 not in fact.signs and not fact.for_all and not any(map(is_rough, moving))
+        return context.allows("near the point", not moving or strict)
+
+    for variable in variables:
+        closed = "integer" in context.declared(variable) or context.declared_signs(variable) in (
+            NONNEGATIVE,
+            NONPOSITIVE,
+            JUST_ZERO,
+        )
+        if closed or (isinstance(variable, Unknown) and variable.args[0] in context.symmetric):
+            raise Stuck("what is assumed of the variable may not hold around the point")
+    bare = copy(context)
+    bare.assumed, bare.facts, bare.solved, bare.choices, bare.cuts, bare.memory = (), [], [], (), (), {}
+    return bare.assume(filter(lasts, context.assumed))
 
 
 def derivative(context: Context, term: Expr, variable: Expr, may_join: bool) -> Expr:
@@ -142,6 +180,12 @@ def _by_rules(context: Context, term: Expr, variable: Expr, may_join: bool) -> E
                 return Sum.over(index, slope(body))
             if context.allows("product rule", is_shown(context, body, NONZERO)):
                 return term * Sum.over(index, slope(body) / body)
+        case Chain() if path := path_of(context, term):
+            return slope(opened(context, path, 1))
+        case Determinant() | Inverse():
+            return _of_matrix(context, term, variable, slope)
+        case Unknown() if draw_of(context, term) and term.args[0] not in parts(variable):
+            return S.Zero  # a sample stays where it is when the parameters of its law move
         case Unknown() if _is_entry(term):
             if not any(varies(place, variable) for place in args[1:]):
                 pairs = zip(args[1:], variable.args[1:], strict=True)
@@ -155,10 +199,33 @@ def _by_rules(context: Context, term: Expr, variable: Expr, may_join: bool) -> E
                     *(
                         Partial(value, *slots, Slot(Integer(n), *variable.args[1:]))
                         if _is_entry(variable) and arg == whole_array(variable)
-                        else Partial(value, *slots, Slot(Integer(n))) * slope(arg)
+                        else _through(context, term, variable, n, slope)
                         for n, arg in enumerate(value.args[1:])
                     )
                 )
         case Index() | Point():
             return S.Zero
     raise Stuck("no rule gives this derivative")
+
+
+def _through(context: Context, term: Expr, variable: Expr, place: int, slope: Callable[[Expr], Expr]) -> Expr:
+    """What one argument of an unknown function adds to its slope. A matrix adds that of each entry."""
+    value, *slots = term.args if isinstance(term, Partial) else [term]
+    argument = value.args[place + 1]
+    if not isinstance(argument, Table):
+        return Partial(value, *slots, Slot(Integer(place))) * slope(argument)
+    row = context.variable(argument, Tuple(term, variable))
+    column = context.variable(argument.at(row), Tuple(term, variable, row))
+    each = Partial(value, *slots, Slot(Integer(place), row, column)) * slope(argument.entry(row, column))
+    return Sum.over(row, Sum.over(column, each))
+
+
+def _of_matrix(context: Context, term: Expr, variable: Expr, slope: Callable[[Expr], Expr]) -> Expr:
+    """d det M = det M · tr(M⁻¹ dM), and d M⁻¹ = -M⁻¹ dM M⁻¹."""
+    table, *ends = term.args
+    invertible = bool(ends) or is_shown(context, term, NONZERO)
+    if not context.allows("matrix slopes", invertible) or varies(table.limits[1], variable):
+        raise Stuck("the slope of a determinant is known only where it is not 0")
+    a, b = indices(context, Tuple(term, variable), table.limits[1])
+    outer = -Inverse(table, ends[0], a) * Inverse(table, b, ends[1]) if ends else term * Inverse(table, b, a)
+    return Sum.over(a, Sum.over(b, outer * slope(table.entry(a, b))))

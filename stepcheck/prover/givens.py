@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
-from stepcheck.claim import Given
+from sympy import Expr
+
 from stepcheck.formula import tree
 from stepcheck.formula.traits import ANY, JUST_ZERO, NEGATIVE, NONNEGATIVE, SIGNS
 from stepcheck.formula.tree import Formula, Key
+from stepcheck.lowering.draft import Given
 from stepcheck.prover.context import Choice, Context, Fact
 from stepcheck.prover.learning import general_index
 from stepcheck.prover.shapes import plus, times
@@ -37,21 +39,29 @@ def with_givens(context: Context, givens: Sequence[Given]) -> Context:
 
 
 def _read_given(context: Context, given: Given, facts: list[Fact], choices: list[Choice]) -> None:
-    traits = {name: context.traits[Name(Key(tree.Symbol, name))] for name in given.for_all}
-    bound = {name: general_index(context, name, each) for name, each in traits.items()}
+    bound: dict[str, Expr] = {}
+    for name in given.for_all:
+        ranged = any(span.index.name == name for span in given.ranges)
+        serial = f"{name} {len(context.ranges)}" if ranged else name
+        bound[name] = general_index(context, serial, context.traits[Name(Key(tree.Symbol, name))])
+    provided: tuple[Expr, ...] = ()
+    for span in given.ranges:
+        index, lower, upper = map(Scope(context, bound).term, span)
+        provided += (index - lower, upper - index)
+        context.ranges[index] = (*context.ranges.get(index, ()), *provided[-2:])
     names, implied = tuple(bound.values()), list[Fact]()
     options = _alternatives(Scope(context, bound, implied=implied), given.condition, True)
     if len(options) == 1:
         # A branch that holds False gives no option, and what it implies need not hold.
         found = options[0] if tree.find(tree.Truth, given.condition) else [*implied, *options[0]]
     else:
-        choices.append(Choice(tuple(map(tuple, options)), names))
+        choices.append(Choice(tuple(map(tuple, options)), names, provided))
         found = _span(options)
     for fact in found:
-        held = tuple(name for name in names if name in parts(fact.term))
+        held = tuple(name for name in names if name in parts(fact.term) or name in context.ranges)
         # A statement about every subscript is read as one about the entries, not about the integers.
         if not held or any(isinstance(part, Unknown) for part in parts(fact.term)):
-            facts.append(replace(fact, for_all=held, used=context.ledger.used))
+            facts.append(replace(fact, for_all=held, provided=provided, used=context.ledger.used))
 
 
 def _span(options: list[list[Fact]]) -> list[Fact]:

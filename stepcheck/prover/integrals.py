@@ -55,7 +55,9 @@ def integral(context: Context, body: Expr, x: Point, changes: int = 4) -> Expr:
     for term, constant in collect(body, [x]).items() if body != 0 else ():
         nonzero = [base**power for base, power in powers(term) if 0 not in context.signs(base)]
         logarithm = context.normal(Log(Mul(*nonzero)))
-        if (lower, upper) == (0, oo) and Log(x) ** 2 in collect(logarithm, [x]):
+        if term == 1 and lower not in INFINITIES and upper not in INFINITIES:
+            total = upper - lower
+        elif (lower, upper) == (0, oo) and Log(x) ** 2 in collect(logarithm, [x]):
             y = point(-oo, oo)
             total = over(y, Exp(y), Exp(y), term)
         elif (lower, upper) == (0, oo):

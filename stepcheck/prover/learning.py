@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from sympy import Expr, Mul, S, Symbol
+from sympy import Add, Expr, Mul, S, Symbol
 
 from stepcheck.formula.traits import ANY, INTEGER, JUST_ZERO, NONNEGATIVE, NONZERO, Traits
 from stepcheck.prover.algebra import factors
@@ -15,6 +15,8 @@ from stepcheck.prover.shapes import lemmas, times, to_the
 from stepcheck.prover.signs import same_sign
 from stepcheck.prover.terms import (
     Binder,
+    Chain,
+    Determinant,
     General,
     Index,
     Partial,
@@ -110,7 +112,7 @@ def _learn(context: Context, fact: Fact, twin: bool = True) -> None:
     if not (fact.signs if number == 0 else signs) & context.signs(S.Zero if number == 0 else term):
         context.impossible |= not fact.provided
     elif number != 0 and not term.is_Rational:
-        fact = replace(fact, term=term, signs=signs)
+        fact = _less_idle_names(context, replace(fact, term=term, signs=signs))
         if not (signs == JUST_ZERO and _solve(context, fact)):
             _store(context, fact)
             if twin and (other := same_sign(context, term, simpler=True)) is not None:
@@ -118,6 +120,20 @@ def _learn(context: Context, fact: Fact, twin: bool = True) -> None:
             if signs == JUST_ZERO and rest.is_Mul and not fact.provided:
                 roots = tuple((Fact(base, JUST_ZERO),) for base, k in unsure.items() if k > 0)
                 context.choices += (Choice(roots, fact.for_all),)
+
+
+def _less_idle_names(context: Context, fact: Fact) -> Fact:
+    """E[x[i]] = m no longer holds i once it is normal. It is then a plain fact, if some i is in range."""
+    for name in fact.for_all:
+        gaps = [gap for gap in fact.provided if name in parts(gap)]
+        width = Add(*gaps)
+        if name not in parts(fact.term) and (not gaps or (len(gaps) == 2 and name not in parts(width))):
+            if context.allows("instance", context.signs(width) <= NONNEGATIVE):
+                provided = tuple(gap for gap in fact.provided if gap not in gaps)
+                fact = replace(
+                    fact, for_all=tuple(each for each in fact.for_all if each != name), provided=provided
+                )
+    return fact
 
 
 def _store(context: Context, fact: Fact) -> None:
@@ -131,10 +147,17 @@ def _solve(context: Context, fact: Fact) -> bool:
 
     def preference(atom: Expr) -> tuple[Any, ...]:
         kind = [isinstance(atom, each) for each in (Index, Partial, Unknown, Symbol, Binder)]
-        return atom != fact.subject, [not each for each in kind], context.is_integer(atom), order(atom)
+        length = len(atom.args) * isinstance(atom, Chain)  # rewriting a product ends only if it shortens
+        return (
+            atom != fact.subject,
+            [not each for each in kind],
+            -length,
+            context.is_integer(atom),
+            order(atom),
+        )
 
     for atom in sorted(atoms(fact.term), key=preference):
-        if not isinstance(atom, Symbol | Unknown | Partial | Index | Binder | Special):
+        if not isinstance(atom, Symbol | Unknown | Partial | Index | Binder | Special | Chain | Determinant):
             continue
         if not (line := linear(fact.term, atom)) or atom in fact.for_all:
             continue
@@ -174,10 +197,12 @@ def _shares(context: Context, equation: Fact) -> list[Fact]:
 
 def _may_match(pattern: Expr, term: Expr) -> bool:
     """Whether two entries may be the same one. t[i, 1] is never t[i, 2]."""
+    if isinstance(pattern, Chain) and isinstance(term, Chain):
+        return pattern.args[2:] == term.args[2:]
     if not (isinstance(pattern, Unknown) and isinstance(term, Unknown) and pattern.args[0] == term.args[0]):
         return False
     return not any(
-        a != b and a.is_Rational and b.is_Rational for a, b in zip(pattern.args, term.args, strict=True)
+        a != b and a.is_Rational and b.is_Rational for a, b in zip(pattern.args, term.args, strict=False)
     )
 
 

@@ -7,7 +7,7 @@ from sympy import Add, Expr, S, Symbol
 
 from stepcheck.formula.traits import ANY, JUST_ZERO, NONNEGATIVE, Signs
 from stepcheck.prover.algebra import fraction
-from stepcheck.prover.context import Context, Fact
+from stepcheck.prover.context import Choice, Context, Fact
 from stepcheck.prover.shapes import lemmas
 from stepcheck.prover.terms import Unknown, atoms, parts, subscripts, substitute
 
@@ -38,7 +38,7 @@ def _may_stand_for(context: Context, name: Symbol, place: Expr) -> bool:
     return whole and (signs == ANY or context.allows("instance", context.signs(place) <= signs))
 
 
-def _applies(context: Context, fact: Fact, put: Callable[[Expr], Expr]) -> bool:
+def applies(context: Context, fact: Fact | Choice, put: Callable[[Expr], Expr]) -> bool:
     return all(context.allows("instance", context.signs(put(gap)) <= NONNEGATIVE) for gap in fact.provided)
 
 
@@ -47,7 +47,7 @@ def rewritten(context: Context, atom: Expr) -> Expr:
     for equation in context.solved:
         if type(equation.subject) is type(atom) and names_in(equation.subject) <= names_in(atom):
             for put in instances(context, equation.for_all, atom):
-                if put(equation.subject) == atom and _applies(context, equation, put):
+                if put(equation.subject) == atom and applies(context, equation, put):
                     context.ledger.used |= equation.used
                     return context.normal(put(equation.term))
     return atom
@@ -87,7 +87,7 @@ def _stated(context: Context, atom: Expr, polynomial: Expr) -> Iterator[tuple[Ex
         elif not names_in(fact.term).isdisjoint(names_in(atom)) or _is_bound(atom, fact):
             about = Add(atom, polynomial, evaluate=False)
             for put in instances(context, fact.for_all, about if subscripts(about) else _FIRST_ENTRY):
-                if atom in atoms(put(fact.term)) and _applies(context, fact, put):
+                if atom in atoms(put(fact.term)) and applies(context, fact, put):
                     yield put(fact.term), fact.signs, context.ledger.used
 
 

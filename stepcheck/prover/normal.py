@@ -6,16 +6,23 @@ from sympy import Add, Expr, Integer, Mul, Rational, S, factorint, pi
 
 from stepcheck.formula.traits import NONNEGATIVE, NONPOSITIVE, POSITIVE
 from stepcheck.prover.algebra import expand, factors, raised, ratio
+from stepcheck.prover.averages import normal_integral, standardized
+from stepcheck.prover.chains import opened, path_of
 from stepcheck.prover.context import Context
 from stepcheck.prover.definedness import is_defined
 from stepcheck.prover.lookup import rewritten
+from stepcheck.prover.matrices import normal_determinant, normal_inverse
 from stepcheck.prover.specials import SPECIALS
 from stepcheck.prover.sums import normal_product, normal_sum
 from stepcheck.prover.terms import (
     NEVER,
     Cases,
+    Chain,
     Delta,
+    Determinant,
     Exp,
+    Integral,
+    Inverse,
     Log,
     LogGamma,
     Parity,
@@ -26,6 +33,7 @@ from stepcheck.prover.terms import (
     Special,
     Stuck,
     Sum,
+    Table,
     Unknown,
     order,
 )
@@ -41,7 +49,11 @@ def normal_form(context: Context, term: Expr) -> Expr:
         case _ if term.is_Pow:
             return _rational_power(context, *term.args)
         case Unknown():
-            return rewritten(context, Unknown(term.args[0], *map(normal, term.args[1:])))
+            args = [*map(normal, term.args[1:])]
+            if term.args[0] in context.symmetric:
+                context.use("symmetric")
+                args[-2:] = sorted(args[-2:], key=order)
+            return standardized(context, Unknown(term.args[0], *args))
         case Partial():
             # A given about a function's value says nothing of its slope, so only the arguments are rewritten.
             value, *slots = (part.func(part.args[0], *map(normal, part.args[1:])) for part in term.args)
@@ -50,6 +62,13 @@ def normal_form(context: Context, term: Expr) -> Expr:
             return normal_sum(context, term)
         case Product():
             return normal_product(context, term)
+        case Integral():
+            return normal_integral(context, term)
+        case Table():
+            index = context.index(term, *map(normal, term.limits))
+            return Table.over(index, normal(term.at(index)))
+        case Chain() if path := path_of(context, term):
+            return normal(opened(context, path, max(len(path.links) - 1, 1)))
         case Cases():
             return _cases(context, term)
     rule = _RULES.get(type(term))
@@ -209,4 +228,6 @@ _RULES: dict[type, Callable[..., Expr]] = {
     Special: _special,
     Sign: _sign,
     Delta: _delta,
+    Inverse: normal_inverse,
+    Determinant: normal_determinant,
 }

@@ -12,10 +12,11 @@ from stepcheck.formula.tree import Array, Formula, Key
 from stepcheck.prover.budget import BUDGET, Exhausted, Ledger
 from stepcheck.prover.context import Context
 from stepcheck.prover.givens import with_givens
+from stepcheck.prover.matrix_givens import factored, learn_shapes, multiplied
 from stepcheck.prover.optimizers import same_minimizers
 from stepcheck.prover.reasoner import Reasoner
 from stepcheck.prover.search import is_shown
-from stepcheck.prover.terms import Binder, Name, Stuck, parts, substitute
+from stepcheck.prover.terms import Counted, Name, Stuck, parts, substitute
 from stepcheck.prover.translate import Scope, Unmet
 
 
@@ -30,7 +31,11 @@ class Attempt:
 
 def prove(claim: Claim, spent: int = 0) -> Attempt:
     """Try to prove a claim at every point that meets its givens. That such a point exists is not shown."""
+    claim = factored(claim)
     attempt = _attempt(claim, spent)
+    for other in multiplied(claim) if not (attempt.proved or attempt.unmet or spent) else ():
+        if (second := _attempt(other, spent=BUDGET // 2)).proved:
+            return replace(second, rules=(*second.rules, "multiply through"))
     # A known total that the step does not need can rewrite it out of shape, so a short try goes without.
     fewer = tuple(given for given in claim.givens if not _states_total(given.condition))
     if not (attempt.proved or attempt.unmet or spent or claim.is_about_optimizers) and fewer != claim.givens:
@@ -48,7 +53,8 @@ def _attempt(claim: Claim, spent: int) -> Attempt:
     context = Reasoner({Name(key): traits for key, traits in claim.traits.items()}, ledger)
     unmet, reason = None, "No rule leads from one side to the other in one step."
     try:
-        if _proved(claim, with_givens(context, claim.givens)):
+        context.chance = claim.chance
+        if _proved(claim, with_givens(context, learn_shapes(context, claim))):
             return Attempt(True, ledger.rules, work=ledger.work)
     except Unmet as error:
         unmet, reason = error.args[0], "A side condition could not be proved."
@@ -78,9 +84,10 @@ def _proved(claim: Claim, context: Context) -> bool:
 
 
 def _by_induction(context: Context, gap: Expr, signs: Signs) -> bool:
-    limits = [part.limits[1] for part in parts(gap) if isinstance(part, Binder)]
+    limits = [part.limits[1] for part in parts(gap) if isinstance(part, Counted)]
     stated = [fact.term for choice in context.choices for option in choice.alternatives for fact in option]
     stated += [fact.term for fact in context.assumed]
+    stated += [gap for each in (*context.assumed, *context.choices) for gap in each.provided]
     for n in dict.fromkeys(part for limit in limits for part in parts(limit) if part.is_Symbol):
         if not context.is_integer(n) or context.declared_signs(n) != {1}:
             continue

@@ -7,6 +7,7 @@ from sympy import Expr
 from stepcheck.formula.traits import ANY, Signs
 from stepcheck.prover.context import Choice, Context, Fact
 from stepcheck.prover.learning import with_facts
+from stepcheck.prover.lookup import rewritten
 from stepcheck.prover.normal import normal_form
 from stepcheck.prover.signs import signs_of
 
@@ -17,6 +18,9 @@ class Reasoner(Context):
 
     def signs(self, term: Expr) -> Signs:
         return signs_of(self, term) if term.is_Rational else self.recall(signs_of, term, meanwhile=ANY)
+
+    def rewritten(self, atom: Expr) -> Expr:
+        return rewritten(self, atom)
 
     def assume(
         self, facts: Iterable[Fact], choices: Iterable[Choice] = (), cuts: Iterable[Expr] = ()

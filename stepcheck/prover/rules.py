@@ -186,10 +186,65 @@ RULES: dict[str, dict[str, Rule]] = {
             "the first term times $(1 - b)^{-a/b}$, or times $e^a$ if $b = 0$.",
             r"$\lvert b \rvert < 1$, or the sum ends at $n = -a/b$",
         ),
-        "fixed integrand": Rule(
-            "An integral or an infinite sum may stand inside a derivative.",
-            "neither it nor the value that is found for it holds the variable",
+        "near the point": Rule(
+            "An integral or an infinite sum inside a derivative is worked out first, until the variable has "
+            "left it.",
+            "each given that this uses lacks the variable, or is a strict and continuous inequality",
         ),
+    },
+    "Vectors and matrices": {
+        "invertible": Rule("$A^{-1}$ is defined.", r"$\det A \ne 0$"),
+        "matrix product": Rule(
+            r"$\sum_k A_{ik} B_{kj} = (AB)_{ij}$ and $\sum_k A_{kk} = \operatorname{tr} A$. Products are "
+            r"associative, $(AB)^\top = B^\top A^\top$, and a trace may be turned round.",
+            "$k$ runs over the whole of both arrays",
+        ),
+        "symmetric": Rule("$A_{ij} = A_{ji}$, and the same for $A^{-1}$.", r"$A = A^\top$"),
+        "inverse": Rule(
+            r"$A A^{-1} = A^{-1} A = I$, $(A^\top)^{-1} = (A^{-1})^\top$ and $(cA)^{-1} = A^{-1}/c$. A "
+            r"diagonal matrix is inverted entry by entry, and one of at most 3 rows by its cofactors."
+        ),
+        "determinant": Rule(
+            r"$\det A^\top = \det A$, $\det cA = c^D \det A$ and $\det A^{-1} = 1/\det A$. That of a diagonal "
+            "matrix is the product of its diagonal, and that of at most 3 rows is written out."
+        ),
+        "square factors": Rule(
+            r"$\det AB = \det A \det B$ and $(AB)^{-1} = B^{-1} A^{-1}$.", "$A$ and $B$ are square"
+        ),
+        "definite": Rule(
+            r"$\det M \ge 0$ and $u^\top M^{-1} u \ge 0$. If the condition is strict, $\det M > 0$. A given "
+            r"$M \succeq 0$ means $M = R^\top R$ for a square $R$, and $M \succ 0$ adds $\det R \ne 0$.",
+            r"$z^\top M z \ge 0$ for every $z \ne 0$",
+        ),
+        "multiply through": Rule("Both sides are multiplied by a matrix whose inverse they hold."),
+        "matrix slopes": Rule(
+            r"$\mathrm{d} \det A = \det A \operatorname{tr}(A^{-1} \mathrm{d}A)$ and "
+            r"$\mathrm{d}A^{-1} = -A^{-1} \, \mathrm{d}A \, A^{-1}$.",
+            r"$\det A \ne 0$",
+        ),
+    },
+    "Expectations and unknown densities": {
+        "finite": Rule(
+            r"An expectation, or an integral of an unknown function, splits over its terms and lets a "
+            r"constant out, and $\mathbb{E}[1] = 1$. The rules for comparing sums apply to it. Each one that "
+            "is used is assumed to converge absolutely, and the verdict says so."
+        ),
+        "counted": Rule("The rule for one term is used.", "it is a sum, and no integral or expectation"),
+        "inner sum": Rule(
+            "It changes places with a sum, or with another of its kind.", "the inner range is fixed"
+        ),
+        "same law": Rule(
+            r"$\mathbb{E}[f(X)]$ depends only on the law of $X$.", "no other random variable is in it"
+        ),
+        "independence": Rule(
+            r"$\mathbb{E}[f(X) g(Y)] = \mathbb{E}[f(X)] \, \mathbb{E}[g(Y)]$.",
+            "a given says that $X$ and $Y$ are independent",
+        ),
+        "Gaussian": Rule(
+            r"$X \sim \mathcal{N}(m, v)$ is $m + \sqrt{v} \, \varepsilon$, and a mean over $\varepsilon$ is an "
+            "integral against the standard density."
+        ),
+        "Bernoulli": Rule(r"For $t \sim \mathrm{Bern}(p)$, $\mathbb{E}[f(t)] = p f(1) + (1 - p) f(0)$."),
     },
     "Optimizers": {
         "same parameters": Rule(

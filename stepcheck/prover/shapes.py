@@ -8,14 +8,19 @@ from sympy import Add, Expr, Mul, Rational, S, Symbol, pi
 
 from stepcheck.formula.traits import ANY, JUST_ZERO, NONNEGATIVE, NONZERO, POSITIVE, Signs
 from stepcheck.prover.context import Context
+from stepcheck.prover.matrices import chain_signs, definiteness
 from stepcheck.prover.specials import SPECIALS, within
 from stepcheck.prover.terms import (
     INFINITIES,
-    Binder,
     Cases,
+    Chain,
+    Counted,
     Delta,
+    Determinant,
     Exp,
     Index,
+    Integral,
+    Inverse,
     Log,
     Parity,
     Point,
@@ -69,7 +74,14 @@ def by_shape(context: Context, term: Expr) -> Signs:
         case Power():
             base = signs(term.args[0])
             return base | (NONZERO if -1 in base else POSITIVE)
-        case Binder():
+        case Integral():
+            body = signs(term.at(context.variable(term, term)))
+            return plus(body, body) | body
+        case Chain() | Inverse():
+            return chain_signs(context, term)
+        case Determinant():
+            return definiteness(context, term.args[0])
+        case Counted():
             lower, upper = term.limits
             body = signs(term.at(context.index(term, lower, upper)))
             nonempty = context.allows("termwise", signs(upper - lower + 1) <= POSITIVE)
@@ -121,6 +133,8 @@ def lemmas(context: Context, atom: Expr) -> list[tuple[Expr, Signs]]:
         inside = NONNEGATIVE if isinstance(atom, Index) else POSITIVE
         ends = zip(atom.args[1:], (1, -1), strict=True)
         found += [(side * (atom - end), inside) for end, side in ends if end not in INFINITIES]
+    elif atom in context.ranges:
+        found += [(gap, NONNEGATIVE) for gap in context.ranges[atom]]
     elif bounds := _enclosure(atom):
         context.use("constants")
         found += [(atom - bounds[0], NONNEGATIVE), (bounds[1] - atom, NONNEGATIVE)]

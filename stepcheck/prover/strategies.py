@@ -9,22 +9,27 @@ from stepcheck.formula import tree
 from stepcheck.formula.traits import ANY, INTEGER, JUST_ZERO, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Signs
 from stepcheck.formula.tree import Key
 from stepcheck.prover.algebra import factors, fraction, ratio
+from stepcheck.prover.chains import as_sums
 from stepcheck.prover.context import Context, Fact
 from stepcheck.prover.definedness import is_defined
 from stepcheck.prover.learning import general_index
-from stepcheck.prover.lookup import facts_about, instances
+from stepcheck.prover.lookup import applies, facts_about, instances
 from stepcheck.prover.shapes import times, to_the
 from stepcheck.prover.signs import same_sign
 from stepcheck.prover.sums import LONGEST_UNROLLED, count, openings, solution
 from stepcheck.prover.terms import (
+    INFINITIES,
     NEVER,
     Binder,
     Cases,
+    Counted,
     Delta,
     Exp,
     Index,
+    Integral,
     Log,
     Name,
+    Point,
     Sign,
     Sum,
     Unknown,
@@ -82,6 +87,8 @@ def splits(goal: Goal) -> Iterator[tuple[str, Iterator[Context]]]:
     near = Add(term, *(fact for fact, _ in facts_about(context, fraction(context, term)[0])), evaluate=False)
     for choice in context.choices:
         for put in instances(context, choice.for_all, near):
+            if not applies(context, choice, put):
+                continue
             options = [
                 [Fact(put(fact.term), fact.signs) for fact in option] for option in choice.alternatives
             ]
@@ -149,7 +156,7 @@ def at_cuts(goal: Goal) -> Ways:
     everything = Add(term, *(equation.subject for equation in context.solved), evaluate=False)
     ends = []
     for part in parts(everything):
-        if isinstance(part, Binder):
+        if isinstance(part, Counted):
             ends += [part.limits[0] - 1, part.limits[1]]
             for test in (each.args[0] for each in parts(part.args[0]) if isinstance(each, Sign | Cases)):
                 if (root := solution(context, test, part.args[1])) is not None:
@@ -164,7 +171,7 @@ def at_cuts(goal: Goal) -> Ways:
 
 
 def termwise(goal: Goal) -> Ways:
-    """Gather the sums over one range into a single sum, and look at one term of it.
+    """Gather the sums or the integrals over one range into a single one, and look at one term of it.
 
     What stands outside may be spread over the terms first. Given Sum(p[k]) = 1, the goal 1 - Sum(p[k]^2) >= 0
     becomes p[k] - p[k]^2 >= 0.
@@ -172,21 +179,20 @@ def termwise(goal: Goal) -> Ways:
     context, term, signs = goal
     weak = signs | JUST_ZERO
     named = [place for fact in context.solved if not fact.for_all for place in subscripts(fact.subject)]
-    summands = Add.make_args(term)
+    summands = Add.make_args(as_sums(context, term))
     used = context.ledger.used
-    ways = [list(openings(context, summand, term)) for summand in summands]
+    ways = [[*openings(context, each, term), *_integrands(context, each, term)] for each in summands]
     if not any(each[1:] for each in ways):  # with one sum in each term, none changes places
         context.ledger.used = used
-    for limits in (
-        dict.fromkeys(index.args[1:] for each in ways for index, _ in each) if signs != NONZERO else ()
-    ):
-        index = context.index(term, *limits)
+    for span in dict.fromkeys(_span(index) for each in ways for index, _ in each) if signs != NONZERO else ():
+        *limits, kind = span
+        index, gathered = context.index(term, *span), Sum if kind is Index else Integral
         inside, rest = list[Expr](), list[Expr]()
         for summand, each in zip(summands, ways, strict=True):
-            opened = [substitute(body, own, index) for own, body in each if own.args[1:] == limits]
+            opened = [substitute(body, own, index) for own, body in each if _span(own) == span]
             (inside if opened else rest).append(opened[0] if opened else summand)
         body, other = Add(*inside), Add(*rest)
-        nonempty = context.signs(count(index)) <= POSITIVE
+        nonempty = kind is Point or context.signs(count(index)) <= POSITIVE
         yield "termwise", [Goal(context, other, signs), Goal(context, body, weak)]
         if signs == POSITIVE and context.allows("termwise", nonempty):
             yield "termwise", [Goal(context, other, weak), Goal(context, body, signs)]
@@ -196,30 +202,48 @@ def termwise(goal: Goal) -> Ways:
         if signs == JUST_ZERO:
             continue
         for place in dict.fromkeys([*subscripts(other), *limits, *named]):
-            if context.is_integer(place) and is_defined(context, place):
+            if context.is_integer(place) and is_defined(context, place) and not {*limits} & {*INFINITIES}:
                 within = all(
                     context.signs(gap) <= NONNEGATIVE for gap in (place - limits[0], limits[1] - place)
                 )
-                if context.allows("one term", within):
+                if context.allows("one term", within) and context.allows("counted", kind is Index):
                     one = substitute(body, index, place) + other
                     yield "one term", [Goal(context, body, weak), Goal(context, one, signs)]
         for whole, left in [(body, other), *((each, S.Zero) for each in spread)]:
             for scale, u in _tangents(context, context.normal(whole)):
                 if whole is not body:
                     context.use("spread")
-                yield "tangent", [Goal(context, Sum.over(index, whole - _gap(scale, u)) + left, signs)]
+                yield "tangent", [Goal(context, gathered.over(index, whole - _gap(scale, u)) + left, signs)]
 
 
-def _weights(context: Context, index: Index, body: Expr) -> Iterator[Expr]:
-    """Terms that sum to 1 over a range, which is then not empty."""
+def _span(index: Index | Point) -> tuple[Expr, Expr, type]:
+    return *index.args[1:], type(index)
+
+
+def _integrands(context: Context, product: Expr, around: Expr) -> Iterator[tuple[Point, Expr]]:
+    for base, exponent in sorted(powers(product), key=lambda pair: -size(pair[0])):
+        if isinstance(base, Integral) and exponent > 0:
+            x = context.variable(base, around)
+            yield x, product / base * base.at(x)
+
+
+def _weights(context: Context, index: Index | Point, body: Expr) -> Iterator[Expr]:
+    """Terms that sum or integrate to 1 over a range, which is then not empty."""
+    kind = Sum if isinstance(index, Index) else Integral
     for equation in context.solved:
-        for put in instances(context, equation.for_all, body) if isinstance(equation.subject, Sum) else ():
+        for put in instances(context, equation.for_all, body) if isinstance(equation.subject, kind) else ():
             total, value = put(equation.subject), put(equation.term)
-            fits = total.limits == index.args[1:] and index not in parts(total) and not equation.provided
+            fits = (
+                total.limits == index.args[1:]
+                and index not in parts(total)
+                and applies(context, equation, put)
+            )
             if fits and context.allows("spread", 0 not in context.signs(value)):
                 yield total.at(index) / value
-    if context.allows("spread", context.signs(count(index)) <= POSITIVE):
-        yield 1 / count(index)
+    if not {*index.args} & {*INFINITIES}:
+        length = count(index) - int(kind is Integral)
+        if context.allows("spread", context.signs(length) <= POSITIVE):
+            yield 1 / length
 
 
 def _gap(scale: Expr, u: Expr) -> Expr:
@@ -279,18 +303,19 @@ def by_tangent(goal: Goal) -> Ways:
 
 def by_cauchy_schwarz(goal: Goal) -> Ways:
     context, term, signs = goal
-    for total in atoms(term) if signs != JUST_ZERO else ():
-        if isinstance(total, Sum) and len(pair := Mul.make_args(total.args[0])) <= 2:
+    written = as_sums(context, term)
+    for total in atoms(written) if signs != JUST_ZERO else ():
+        if isinstance(total, Sum | Integral) and len(pair := Mul.make_args(total.args[0])) <= 2:
             a, b = (*pair, S.One)[:2]
             options = [] if a.is_Pow or b.is_Pow else [(a**2, b**2)]
-            index = context.index(total, *total.limits)
-            for weight, value in ((a, b), (b, a)) if options and total**2 in parts(term) else ():
+            index = context.variable(total, total)
+            for weight, value in ((a, b), (b, a)) if options and total**2 in parts(written) else ():
                 if context.allows(
                     "weighted squares", context.signs(substitute(weight, total.args[1], index)) <= NONNEGATIVE
                 ):
                     options.append((weight, weight * value**2))
             for bodies in options:
-                first, second = (Sum(body, *total.args[1:]) for body in bodies)
+                first, second = (total.func(body, *total.args[1:]) for body in bodies)
                 bounded = context.case(first * second - total**2, NONNEGATIVE)
                 yield "Cauchy-Schwarz", [Goal(bounded, term, signs)]
 

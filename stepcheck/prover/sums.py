@@ -6,13 +6,16 @@ from sympy import Add, Expr, Mul, S, Symbol, bernoulli
 
 from stepcheck.formula.traits import JUST_ZERO, NONNEGATIVE, POSITIVE
 from stepcheck.prover.algebra import expand, factors
+from stepcheck.prover.chains import joined
 from stepcheck.prover.context import Context
 from stepcheck.prover.definedness import is_defined
 from stepcheck.prover.integrals import series
 from stepcheck.prover.lookup import rewritten
+from stepcheck.prover.matrices import normal_path
 from stepcheck.prover.terms import (
     Binder,
     Cases,
+    Chain,
     Delta,
     Exp,
     Index,
@@ -94,11 +97,20 @@ def _sum(context: Context, body: Expr, index: Index, may_swap: bool) -> Expr:
                 _sum(context, context.normal(Sum.over(index, inner)), outer, may_swap=False)
                 for outer, inner in openings(context, product, index)
             )
-            total = min([total, *swapped], key=lambda each: (size(each), order(each)))
+            total = min([total, *swapped], key=_complexity)
         if total is unswapped:
             context.ledger.used = used
         totals.append(expand(context, constant * total))
     return Add(*totals)
+
+
+def _complexity(term: Expr) -> tuple:
+    """A product of matrices counts as simpler than any sum."""
+    return (
+        -sum(len(part.args) - 3 for part in parts(term) if isinstance(part, Chain)),
+        size(term),
+        order(term),
+    )
 
 
 def _sum_of_product(context: Context, product: Expr, index: Index) -> Expr:
@@ -121,8 +133,11 @@ def _sum_of_product(context: Context, product: Expr, index: Index) -> Expr:
     has_factorial = any(isinstance(part, LogGamma) for part in parts(product))
     if has_factorial and (total := series(context, product, index)) is not None:
         return total
-    moved = _moved(context, Sum, product, index)
-    return rewritten(context, Sum.over(index, product)) if moved is None else moved
+    if (moved := _moved(context, Sum, product, index)) is not None:
+        return moved
+    if path := joined(context, product, index):
+        return normal_path(context, path)
+    return rewritten(context, Sum.over(index, product))
 
 
 def solution(context: Context, term: Expr, index: Expr) -> Expr | None:

@@ -5,6 +5,7 @@ Each rule is stated for the points where its term is defined. `translate` proves
 
 from collections.abc import Iterable
 from functools import cmp_to_key
+from typing import Self
 
 from sympy import Add, Basic, Expr, Mul, S, Symbol, cacheit
 
@@ -126,7 +127,7 @@ class Binder(Atom):
     """(body, bound name, lower, upper). The body is only ever handled through `at`."""
 
     @classmethod
-    def over(cls, index: Index, body: Expr, *limits: Expr) -> "Binder":
+    def over(cls, index: Index, body: Expr, *limits: Expr) -> Self:
         depths = [part.args[1].depth for part in parts(body) if isinstance(part, Binder)]
         name = Bound(max(depths, default=0) + 1)
         return cls(substitute(body, index, name), name, *(limits or index.args[1:]))
@@ -139,12 +140,55 @@ class Binder(Atom):
         return self.args[2:]
 
 
-class Sum(Binder):
-    """A sum whose range does not run backwards."""
+class Counted(Binder):
+    """Its range is of integers, and does not run backwards."""
 
 
-class Product(Binder):
-    """A product whose range does not run backwards."""
+class Sum(Counted): ...
+
+
+class Product(Counted): ...
+
+
+class Integral(Binder):
+    """An integral over a range that runs forwards. It is assumed to converge absolutely."""
+
+
+class Table(Binder):
+    """A matrix: a list of rows, each of which is a list. It is no number, so it only stands in an atom."""
+
+    @classmethod
+    def of(cls, body: Expr, row: Index, column: Index) -> "Table":
+        return cls.over(row, cls.over(column, body))
+
+    def entry(self, row: Expr, column: Expr) -> Expr:
+        return self.at(row).at(column)
+
+
+class Inverse(Atom):
+    """An entry of the inverse of an invertible matrix: (Table, row, column)."""
+
+
+class Determinant(Atom):
+    """(Table)."""
+
+
+class Link(Atom):
+    """A factor of a Chain: (source, 1 if it is transposed).
+
+    The source is an Unknown less its row and column, or a Table that is to be inverted.
+    """
+
+    @property
+    def flipped(self) -> "Link":
+        return Link(self.args[0], 1 - self.args[1])
+
+
+class Chain(Atom):
+    """An entry of a product of matrices: (row, column, *Link). See chains.py."""
+
+
+NO_END, LOOP = Symbol("!none"), Symbol("!loop")
 
 
 @cacheit
@@ -216,7 +260,11 @@ def linear(term: Expr, variable: Expr) -> tuple[Expr, Expr] | None:
 
 def subscripts(term: Expr) -> list[Expr]:
     """What the term's unknowns are evaluated at."""
-    places = (arg for part in parts(term) if isinstance(part, Unknown | Slot) for arg in part.args[1:])
+    places = [
+        arg for part in parts(term) if isinstance(part, Unknown | Slot | Inverse) for arg in part.args[1:]
+    ]
+    ends = (end for part in parts(term) if isinstance(part, Chain) for end in part.args[:2])
+    places += [end for end in ends if end not in (NO_END, LOOP)]
     return [place for place in dict.fromkeys(places) if not is_open(place)]
 
 

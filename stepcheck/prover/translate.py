@@ -6,15 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from sympy import Add, Expr, Mul, Rational, S, oo, pi
+from sympy import Add, Expr, Mul, Rational, S, Tuple, oo, pi
 
-from stepcheck.formula import tree
+from stepcheck.formula import arrays, tree
 from stepcheck.formula.traits import ANY, JUST_ZERO, NONNEGATIVE, POSITIVE, SIGNS, Relation, Signs
 from stepcheck.formula.tree import Comparison, Formula, number
 from stepcheck.prover.algebra import raised
+from stepcheck.prover.averages import holds_unknown
 from stepcheck.prover.budget import LARGEST_TERM, Exhausted
 from stepcheck.prover.context import Context, Fact
-from stepcheck.prover.derivatives import Kink, derivative, steady, varies
+from stepcheck.prover.derivatives import Kink, derivative, is_rough, nearby, steady, varies
 from stepcheck.prover.integrals import integral, series
 from stepcheck.prover.search import is_shown
 from stepcheck.prover.specials import SPECIALS, special
@@ -23,8 +24,11 @@ from stepcheck.prover.terms import (
     INFINITIES,
     NEVER,
     Cases,
+    Determinant,
     Exp,
     Index,
+    Integral,
+    Inverse,
     Log,
     LogGamma,
     Name,
@@ -33,8 +37,10 @@ from stepcheck.prover.terms import (
     Product,
     Stuck,
     Sum,
+    Table,
     Unknown,
     collect,
+    parts,
     size,
 )
 
@@ -55,7 +61,11 @@ class Scope:
 
     def require(self, rule: str, node: Formula, term: Expr, relation: Relation) -> None:
         signs = SIGNS[relation]
-        if self.implied is not None and rule in ("log domain", "division") and not term.is_Rational:
+        if (
+            self.implied is not None
+            and rule in ("log domain", "division", "invertible")
+            and not term.is_Rational
+        ):
             self.implied.append(Fact(term, signs))
         elif not self.context.allows(rule, is_shown(self.context, term, signs)):
             raise Unmet(Comparison(relation, node, number(0)))
@@ -82,6 +92,9 @@ class Scope:
                 return Name(node.key)
             case tree.Entry():
                 return Unknown(Name(node.key), *map(self._whole, node.args))
+            case arrays.Table():
+                index = self._index(S.One, self._whole(node.upper))
+                return Table.over(index, self._inside(node, index))
             case tree.Binder():
                 return self._binder(node)
             case tree.Derivative(body, variable):
@@ -92,6 +105,15 @@ class Scope:
         match node:
             case tree.Apply():
                 return Unknown(Name(node.key), *args)
+            case arrays.ProductEntry():
+                left, right, row, column = args
+                index = self.context.variable(right, Tuple(*args, *self.bound.values(), *self.varying))
+                return Sum.over(index, left.entry(row, index) * right.entry(index, column))
+            case arrays.InverseEntry():
+                self.require("invertible", arrays.Determinant(node.args[0]), Determinant(args[0]), "!=")
+                return Inverse(*args)
+            case arrays.Determinant():
+                return Determinant(*args)
             case tree.Plus():
                 return Add(*args)
             case tree.Times():
@@ -259,18 +281,42 @@ class Scope:
                 replace(self, bound={**self.bound, name.name: lower + n}) for n in range(upper - lower + 1)
             )
             return (Add if adds else Mul)(*(scope.term(body) for scope in scopes))
-        around = Add(*self.bound.values(), *self.varying, evaluate=False)
-        index = context.index(around, lower, upper, Point if real else Index)
-        # What a given implies of its terms holds only within their range, so it is let go.
-        implied: list[Fact] | None = None if self.implied is None or real or upper == oo else []
-        inside = replace(self, bound={**self.bound, name.name: index}, implied=implied).term(body)
+        index = self._index(lower, upper, Point if real else Index)
         if not real and upper != oo:
-            return (Sum if adds else Product).over(index, inside)
-        # The value may be found with a given such as m = w. That holds at the point, but not around it.
+            return (Sum if adds else Product).over(index, self._inside(node, index))
+        # Written names count too, since SymPy may have cancelled them from the term.
+        if tree.names_held(node) & self.moving or self.varies(
+            *(self.bound[name] for name in tree.names_held(node) & self.bound.keys())
+        ):
+            return self._all_around(node)
+        inside = replace(self, implied=None)._inside(node, index)
+        if real and holds_unknown(inside, index):
+            context.normal(value := Integral.over(index, inside))  # any part with no unknown must converge
+            return value
+        # A given such as m = w holds at the point, and not around it. So it may not bring in the variable.
         value = integral(context, inside, index) if real else _series(context, inside, index)
-        written = tree.names_held(node) & self.moving  # SymPy may have cancelled these from the term
-        if not context.allows("fixed integrand", not (written or self.varies(inside, lower, upper, value))):
-            raise Stuck("no rule differentiates an integral or an infinite sum")
+        return self._all_around(node) if self.varies(value) else value
+
+    def _index(self, lower: Expr, upper: Expr, kind: type = Index) -> Index:
+        return self.context.index(
+            Add(*self.bound.values(), *self.varying, evaluate=False), lower, upper, kind
+        )
+
+    def _inside(self, node: tree.Binder, index: Index) -> Expr:
+        # What a given implies of its terms holds only within their range, so it is let go.
+        implied: list[Fact] | None = None if self.implied is None else []
+        return replace(self, bound={**self.bound, node.index.name: index}, implied=implied).term(node.body)
+
+    def _all_around(self, node: tree.Binder) -> Expr:
+        """Inside a derivative, an integral or a series is first worked out, from what holds near the point."""
+        outcomes = tree.free_names([node], tree.Symbol)
+        for use in (use for use in node.free() if use.name in self.context.chance.draws):
+            if use.args[0].name in outcomes and use.mentions(self.moving):
+                raise Stuck("no rule holds a sample fixed inside an integral, while its law moves")
+        near = nearby(self.context, self.varying)
+        value = near.normal(Scope(near, self.bound).term(node))
+        if any(is_rough(part) and self.varies(part) for part in parts(value)):
+            raise Stuck("no rule differentiates this integral or infinite sum")
         return value
 
     def _derivative(self, body: Formula, by: Formula) -> Expr:

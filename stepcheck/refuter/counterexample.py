@@ -7,6 +7,7 @@ from fractions import Fraction
 from mpmath import libmp as mp
 
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import Table, is_plain
 from stepcheck.formula.tree import Apply, Entry, Formula, Unknown, number
 from stepcheck.refuter.evaluation import Cell, written
 from stepcheck.refuter.intervals import Interval, Real, near, possible_signs, size, width
@@ -19,6 +20,7 @@ class Counterexample:
     lhs: str | None  # None where the side is undefined
     rhs: str | None
     rounded: frozenset[Formula] = field(default_factory=frozenset)  # irrational roots of a given, as decimals
+    setting: tuple[str | Formula, ...] = ()  # the distributions and functions that it takes, in words
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Failure:
             unknown, value = self._unknown(cell), self.point.values[cell]
             if isinstance(value, Fraction):
                 values[unknown] = written(value)
-            elif definition := self._definition(cell):
+            elif (definition := self._definition(cell)) and is_plain(definition):
                 values[unknown] = definition
             else:
                 digits = tree.Number(f"{abs(float(near(value))):.10g}")
@@ -63,16 +65,20 @@ class Failure:
             return cell.kind(cell.name, *map(number, cell.args))
         evaluator = self.point.evaluator
         node, scope = evaluator.calls[cell._replace(partials=())]
-        spelled = evaluator.spell(node, scope)
         exact = cell.args in evaluator.uses[cell.key]
-        varied = {place for place, *_ in cell.partials}
-        args = [
-            written(value) if exact and isinstance(value, Fraction) and place not in varied else arg
-            for place, (value, arg) in enumerate(zip(cell.args, spelled.args, strict=True))
-        ]
-        unknown = node.with_args(*args)
+        args: dict[tuple, Formula] = {}  # a table is shown as its entries, one after another
+        for place, (value, arg) in enumerate(zip(cell.args, node.args, strict=True)):
+            entries = {(place,): (value, arg, scope)}
+            if isinstance(arg, Table):
+                parts = [part for row in evaluator.parts(arg, scope) for part in evaluator.parts(*row)]
+                entries = {(place, n): (value[n], *part) for n, part in enumerate(parts)}
+            for where, (entry, *part) in entries.items():
+                varied = any(each[0] == place for each in cell.partials)
+                known = exact and isinstance(entry, Fraction) and not varied
+                args[where] = written(entry) if known else evaluator.spell(*part)
+        unknown: Formula = node.with_args(*args.values())
         for place, *subscripts in cell.partials:
-            by = Entry(args[place].name, *map(number, subscripts)) if subscripts else args[place]
+            by = args.get((place, *subscripts)) or Entry(args[place,].name, *map(number, subscripts))
             unknown = tree.Derivative(unknown, by)
         return unknown
 

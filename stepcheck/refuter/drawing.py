@@ -25,7 +25,7 @@ class Urn:
     def __init__(self, claim: Claim):
         self.claim, self.random = claim, Random(0)
         self.sizes = tree.free_names(
-            (node.upper for node in tree.find(tree.Counted, *claim.formulas)), Symbol
+            (node.upper for node in tree.find(tree.Counted, *claim.formulas, *claim.counters)), Symbol
         )
 
     def is_size(self, cell: Cell) -> bool:

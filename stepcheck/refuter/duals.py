@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from math import inf
 from typing import Any
 
 from stepcheck.refuter.intervals import MOST_EXACT_BITS, ZERO, Arithmetic, Interval, Real, size
@@ -16,23 +17,23 @@ class Dual:
     depth: int
     value: Any
     slope: Any
-    straight: bool = False  # whether this is exact for every h
+    degree: float = inf  # a bound on its degree in h, if it is a polynomial
 
     def __add__(self, other: Any) -> Dual:
         depth = max(self.depth, depth_of(other))
         a, b = at_depth(self, depth), at_depth(other, depth)
-        return Dual(depth, a.value + b.value, a.slope + b.slope, a.straight and b.straight)
+        return Dual(depth, a.value + b.value, a.slope + b.slope, max(a.degree, b.degree))
 
     def __mul__(self, other: Any) -> Value:
         if depth_of(other) > self.depth:
             return other * self
         if depth_of(other) == self.depth:
             slope = self.slope * other.value + self.value * other.slope
-            return Dual(self.depth, self.value * other.value, slope)
-        return Dual(self.depth, self.value * other, self.slope * other, self.straight) if other else ZERO
+            return Dual(self.depth, self.value * other.value, slope, self.degree + other.degree)
+        return Dual(self.depth, self.value * other, self.slope * other, self.degree) if other else ZERO
 
     def __neg__(self) -> Dual:
-        return Dual(self.depth, -self.value, -self.slope, self.straight)
+        return Dual(self.depth, -self.value, -self.slope, self.degree)
 
     def __sub__(self, other: Any) -> Dual:
         return self + -other
@@ -51,7 +52,7 @@ def depth_of(x: object) -> int:
 
 
 def at_depth(x: Value, depth: int) -> Dual:
-    return x if isinstance(x, Dual) and x.depth == depth else Dual(depth, x, ZERO, True)
+    return x if isinstance(x, Dual) and x.depth == depth else Dual(depth, x, ZERO, 0)
 
 
 def plain(x: Value) -> Real:
@@ -61,7 +62,7 @@ def plain(x: Value) -> Real:
 def bounded(x: Value, arithmetic: Arithmetic) -> Value:
     """Charge for the length of a fraction, and turn one that is too long into an interval."""
     if isinstance(x, Dual):
-        return Dual(x.depth, bounded(x.value, arithmetic), bounded(x.slope, arithmetic), x.straight)
+        return Dual(x.depth, bounded(x.value, arithmetic), bounded(x.slope, arithmetic), x.degree)
     if isinstance(x, Interval) or (bits := size(x)) < 200:
         return x
     arithmetic.spend(bits // 200)

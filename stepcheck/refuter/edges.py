@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stepcheck.claim import Claim
-from stepcheck.formula import tree
+from stepcheck.formula import arrays, tree
 from stepcheck.formula.traits import REAL, Relation
 from stepcheck.formula.tree import Formula, Unknown, difference, number
 from stepcheck.refuter.evaluation import Bindings
@@ -48,6 +48,8 @@ def _edges(node: Formula, scope: Bindings) -> Iterator[Edge]:
         case tree.Quotient(_, part) | tree.Power(part) | tree.Call(_, (part, *_)):
             if node.name != "exp" and any(part.free()):
                 yield part, scope
+        case arrays.InverseEntry():
+            yield arrays.Determinant(node.args[0]), scope
         case tree.Binder(_, index, lower):
             scope = scope | {index.name: ZERO if lower == number(0) else ONE}
     for arg in node.args:

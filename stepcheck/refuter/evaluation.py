@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from stepcheck.formula import tree
+from stepcheck.formula import arrays, tree
 from stepcheck.formula.traits import SIGNS, Relation
 from stepcheck.formula.tree import Apply, Entry, Formula, Key, Symbol, Unknown, number
 from stepcheck.refuter.duals import Dual, Value, at_depth, bounded, depth_of, plain
@@ -28,6 +28,7 @@ from stepcheck.refuter.intervals import (
 )
 
 _CALLED, _COMBINED = (tree.Call, tree.Quotient, tree.Power), (tree.Plus, tree.Times, tree.Counted)
+_OF_MATRICES = (arrays.Table, arrays.ProductEntry, arrays.InverseEntry, arrays.Determinant)
 Bindings = dict[str, Any]  # the values of bound symbols
 
 
@@ -46,7 +47,7 @@ class Cell(NamedTuple):
 
 class Nudge(NamedTuple):
     cell: Cell
-    step: Dual
+    step: Any
     spelling: Formula | None = None
 
 
@@ -104,6 +105,8 @@ class Evaluator:
         if isinstance(node, _CALLED):
             values = [self.value(arg, scope) for arg in node.args]
             return bounded(self.call(node.name or node.word, *values), self.arithmetic)
+        if isinstance(node, _OF_MATRICES):
+            return self.of_matrices(node, scope)
         if isinstance(node, tree.Binder) and is_endless(node):
             return self.enclose(node, scope)
         if isinstance(node, _COMBINED):
@@ -122,6 +125,10 @@ class Evaluator:
 
     def enclose(self, node: tree.Binder, scope: Bindings) -> Real:
         """An integral or an infinite sum. integrals.py adds these."""
+        raise CannotTell
+
+    def of_matrices(self, node: Formula, scope: Bindings) -> Any:
+        """A number that is made from matrices, or a table's numbers as a tuple. matrices.py adds these."""
         raise CannotTell
 
     def parts(self, node: Formula, scope: Bindings) -> list[tuple[Formula, Bindings]]:
@@ -223,6 +230,8 @@ class Evaluator:
         with suppress(Undefined, CannotTell):
             if isinstance(node, Entry | Apply):
                 self.cell(node, scope)
+            elif isinstance(node, _OF_MATRICES):
+                self.of_matrices(node, scope)
             elif isinstance(node, tree.Binder) and is_endless(node):
                 for arg in node.args:
                     self.touch(arg, scope | {node.index.name: ONE})
@@ -266,7 +275,7 @@ class Evaluator:
 
     def _function_cell(self, node: Formula, scope: Bindings, arguments: list[Any]) -> Cell:
         """Arguments that may be equal share a cell. Some function does that, even if they differ."""
-        args, uses = tuple(map(plain, arguments)), self.uses[node.key]
+        args, uses = tuple(map(_plain_argument, arguments)), self.uses[node.key]
         if args not in uses:
             if any(isinstance(arg, Interval) for arg in args):
                 self.inexact.add(node.key)
@@ -286,6 +295,9 @@ class Evaluator:
         arguments = self._arguments(node, scope)
         cell = self._function_cell(node, scope, arguments)
         inputs: dict[tuple, Any] = {(place,): x for place, x in enumerate(arguments) if isinstance(x, Dual)}
+        for place, table in enumerate(arguments):
+            entries = enumerate(table if isinstance(table, tuple) else ())
+            inputs |= {(place, n): x for n, x in entries if isinstance(x, Dual)}
         for target, _, spelling in self.nudges:
             if target == cell and spelling not in (None, self.spell(node, scope)):
                 raise CannotTell  # one number here, but perhaps two variables to whoever wrote the step
@@ -319,12 +331,20 @@ class Evaluator:
         """Move each cell by its slope times a new small h, and yield the depth of that h."""
         self.depth += 1
         before = self.nudges
-        steps = (Nudge(cell, Dual(self.depth, ZERO, slope, True), spelling) for cell, slope in slopes.items())
+        steps = (Nudge(cell, Dual(self.depth, ZERO, slope, 1), spelling) for cell, slope in slopes.items())
         self.nudges = [*before, *steps]
         try:
             yield self.depth
         finally:
             self.nudges, self.depth = before, self.depth - 1
+
+    def moved(self, node: Formula, scope: Bindings, steps: dict[Cell, Any]) -> Any:
+        """The value once each cell has taken its whole step."""
+        before, self.nudges = self.nudges, [Nudge(cell, step) for cell, step in steps.items()]
+        try:
+            return self.value(node, scope)
+        finally:
+            self.nudges = before
 
     def _beside(self, node: tree.Derivative, scope: Bindings, way: Fraction) -> Dual:
         body, variable = node.body, node.variable
@@ -333,7 +353,7 @@ class Evaluator:
         try:
             spelling = self.spell(variable, scope) if isinstance(variable, Apply) else None
             with self.nudging(slopes, spelling) as depth:
-                moved = {} if slopes else {variable.name: Dual(depth, here, way, True)}
+                moved = {} if slopes else {variable.name: Dual(depth, here, way, 1)}
                 return at_depth(self.value(body, scope | moved), depth)
         except Undefined:
             pass
@@ -351,5 +371,13 @@ class Evaluator:
         return right.slope
 
 
+def _plain_argument(x: Any) -> Any:
+    if not isinstance(x, tuple):
+        return plain(x)
+    if any(isinstance(plain(entry), Interval) for entry in x):
+        raise CannotTell
+    return tuple(map(plain, x))
+
+
 def _may_be_equal(a: Any, b: Any) -> bool:
-    return a == b if isinstance(a, str) or isinstance(b, str) else 0 in possible_signs(a - b)
+    return a == b if isinstance(a, str | tuple) or isinstance(b, str | tuple) else 0 in possible_signs(a - b)

@@ -119,7 +119,8 @@ def power(base: Value, exponent: Value, arithmetic: Arithmetic) -> Any:
     if 0 in possible_signs(plain(base)) and sign(exponent) > 0:
         whole(exponent)  # any other power may end at 0
     slope = exponent * power(base.value, exponent - ONE, arithmetic) * base.slope
-    return Dual(base.depth, power(base.value, exponent, arithmetic), slope)
+    degree = 2 * base.degree if exponent == 2 else math.inf
+    return Dual(base.depth, power(base.value, exponent, arithmetic), slope, degree)
 
 
 def _real_function(name: str, x: Real, arithmetic: Arithmetic) -> Real:

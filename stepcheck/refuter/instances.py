@@ -1,6 +1,6 @@
 """Which instances of the givens a point must meet, so that it extends to every entry.
 
-Where a for-all symbol is only ever a whole subscript or argument, it is enough to check every combination
+A for-all symbol with a range takes every value in it. Where one with none is only ever a whole subscript or argument, it is enough to check every combination
 of the subscripts in use: each other entry can copy one of those. Where it is used in any other way, the
 given must fix or bound an array that no remaining given mentions, so that it can be continued at will.
 """
@@ -11,11 +11,12 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
-from stepcheck.claim import Claim, Given
+from stepcheck.claim import Claim
 from stepcheck.formula import tree
 from stepcheck.formula.tree import Apply, Entry, Formula, Key, Symbol, Unknown, number
+from stepcheck.lowering.draft import Given, Range
 from stepcheck.refuter.evaluation import Bindings, Evaluator
-from stepcheck.refuter.intervals import ONE, Undefined, whole
+from stepcheck.refuter.intervals import ONE, CannotTell, Undefined, whole
 
 FAR = Fraction(997)  # stands for every index that equals no particular one
 
@@ -23,12 +24,13 @@ FAR = Fraction(997)  # stands for every index that equals no particular one
 class Demand:
     """A given, with the places where its for-all symbols are used."""
 
-    def __init__(self, condition: Formula, for_all: tuple[str, ...] = ()):
-        self.condition, self.for_all = condition, for_all
+    def __init__(self, condition: Formula, for_all: tuple[str, ...] = (), ranges: tuple[Range, ...] = ()):
+        self.condition, self.for_all, self.ranges = condition, for_all, ranges
+        endless = [name for name in for_all if all(span.index.name != name for span in ranges)]
         self.is_equation = tree.relation_of(condition) == "="
         self.keys = {use.key for use in condition.free() if use.args}
-        self.places: dict[str, list[tuple[Key, int, int]]] = {name: [] for name in for_all}
-        self.rivals: dict[str, list[Formula]] = {name: [] for name in for_all}  # what each is compared with
+        self.places: dict[str, list[tuple[Key, int, int]]] = {name: [] for name in endless}
+        self.rivals: dict[str, list[Formula]] = {name: [] for name in endless}  # what each is compared with
         self.uniform = True
         self._scan(condition, frozenset())
 
@@ -85,7 +87,7 @@ def _shifted(node: Formula) -> tuple[str, int]:
 
 class Demands:
     def __init__(self, claim: Claim):
-        demands = [Demand(given.condition, given.for_all) for given in claim.givens]
+        demands = [Demand(given.condition, given.for_all, given.ranges) for given in claim.givens]
         demands.sort(key=lambda demand: demand.is_equation)
         self.on_symbols = [Instance(demand) for demand in demands if not demand.keys and not demand.for_all]
         self.on_entries = [Instance(demand) for demand in demands if demand.keys and not demand.for_all]
@@ -135,14 +137,20 @@ def _rigid(given: Given, claim: Claim) -> bool:
 
 
 def _subscripts(demand: Demand, name: str, evaluator: Evaluator) -> list[Any]:
+    if ranges := [span for span in demand.ranges if span.index.name == name]:
+        low = max(whole(evaluator.value(span.lower, {})) for span in ranges)
+        high = min(whole(evaluator.value(span.upper, {})) for span in ranges)
+        evaluator.arithmetic.spend(max(high - low, 0))
+        return [Fraction(i) for i in range(low, high + 1)]
     values: dict[Any, None] = {}
     for key, place, shift in demand.places[name]:
         evaluator.arithmetic.spend(len(evaluator.uses[key]))
-        values |= {
-            args[place] - Fraction(shift): None
-            for args in evaluator.uses[key]
-            if not isinstance(args[place], str)
-        }
+        places = [args[place] for args in evaluator.uses[key] if not isinstance(args[place], str)]
+        if any(isinstance(each, tuple) for each in places) and (not demand.uniform or demand.rivals[name]):
+            raise CannotTell  # it would take a whole vector for a number
+        values |= dict.fromkeys(
+            each if isinstance(each, tuple) else each - Fraction(shift) for each in places
+        )
     if demand.uniform and demand.rivals[name]:
         values[FAR] = None
         for rival in demand.rivals[name]:

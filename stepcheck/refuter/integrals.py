@@ -8,8 +8,9 @@ from typing import Any
 
 from stepcheck.formula import tree
 from stepcheck.formula.tree import Apply, Formula, Symbol
-from stepcheck.refuter.duals import Dual, at_depth
+from stepcheck.refuter.duals import Dual, at_depth, plain
 from stepcheck.refuter.evaluation import Bindings, Evaluator
+from stepcheck.refuter.exact_integrals import exact_integral, terms_of
 from stepcheck.refuter.intervals import (
     ONE,
     ZERO,
@@ -24,14 +25,18 @@ from stepcheck.refuter.intervals import (
     whole,
     width,
 )
+from stepcheck.refuter.matrices import MatrixEvaluator
 
 REACHES = (2, 4, 8, 16, 32, 64)  # how far out a tail may start
 THIN = Fraction(1, 200)  # the most that a tail may hold
 
 
-class Integrator(Evaluator):
+class Integrator(MatrixEvaluator):
     def enclose(self, node: tree.Binder, scope: Bindings) -> Real:
         """Bounds that hold the value. They are found only where it surely exists."""
+        if isinstance(node, tree.Integral):
+            with suppress(CannotTell, Undefined):
+                return self._exactly(node, scope)
         curve = _Curve(node.body, node.index.name, scope, self)
         below, above = map(tree.infinite_sign, node.limits)
         unknown = any(map(curve.moves, tree.find(Apply, node.body)))
@@ -50,6 +55,16 @@ class Integrator(Evaluator):
             return _real(self.combine(tree.Plus, [left, *terms, right]))
         except Undefined:
             raise CannotTell from None  # an integral does not mind a gap at one point
+
+    def _exactly(self, node: tree.Integral, scope: Bindings) -> Any:
+        below, above = map(tree.infinite_sign, node.limits)
+        ends: list[Any] = [None if tree.infinite_sign(end) else self.value(end, scope) for end in node.limits]
+        if below > 0 or above < 0 or not (below or above or sign(plain(ends[1] - ends[0])) > 0):
+            raise CannotTell
+        terms = terms_of(node.body, node.index)
+        return self.combine(
+            tree.Plus, [exact_integral(term, node.index, ends, scope, self) for term in terms]
+        )
 
 
 def _real(value: Any) -> Any:
@@ -107,7 +122,7 @@ class _Curve:
 
     def _slope(self, part: Formula, x: Real) -> Any:
         with self.evaluator.nudging({}) as depth:
-            moved = self.evaluator.value(part, self.scope | {self.name: Dual(depth, x, ONE, True)})
+            moved = self.evaluator.value(part, self.scope | {self.name: Dual(depth, x, ONE, 1)})
             return _real(at_depth(moved, depth).slope)
 
     def _growth(self, part: Formula, x: Real) -> Any:

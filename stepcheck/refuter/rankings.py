@@ -51,7 +51,7 @@ def _side_by_side(claim: Claim, losses: list[Formula], moving: set[str]) -> Clai
     traits = {
         key._replace(name=key.name + mark): each for key, each in claim.traits.items() for mark in marks
     }
-    return Claim(lhs, rhs, "=", tuple(dict.fromkeys(givens)), traits)
+    return replace(claim, lhs=lhs, rhs=rhs, givens=tuple(dict.fromkeys(givens)), traits=traits)
 
 
 def _marked(formula: Formula, names: set[str], mark: str) -> Formula:

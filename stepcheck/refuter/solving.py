@@ -18,7 +18,7 @@ Equation = tuple[Formula, Bindings]  # a formula that is to be 0
 def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, root: int) -> Real:
     """The h for which moving each cell by slope * h meets the equation exactly, if it is then defined.
 
-    This undoes one operation after another until what is left is affine in h. For exp(2*x) - 5 = 0 it
+    This undoes one operation after another until what is left is a line or a parabola in h. For exp(2*x) - 5 = 0 it
     undoes the sum and the exp, and is left with 2*x = log(5). `root` is the sign to give to a square root.
     """
     (node, scope), arithmetic = equation, evaluator.arithmetic
@@ -27,8 +27,11 @@ def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, ro
         while True:
             evaluator.branched.clear()
             whole = at_depth(evaluator.value(node, scope), depth)
-            if whole.straight and depth not in evaluator.branched:
+            if whole.degree <= 1 and depth not in evaluator.branched:
                 return (target - whole.value) * power(whole.slope, -ONE, arithmetic)
+            if whole.degree == 2 and depth not in evaluator.branched:
+                bend = evaluator.moved(node, scope, slopes) - whole.value - whole.slope
+                return _root(bend, whole.slope, whole.value - target, root, evaluator)
             if not (isinstance(node, _UNDONE) or any(tree.is_call(node, f) for f in ("exp", "log", "Abs"))):
                 raise CannotTell
             parts, moving, others = evaluator.parts(node, scope), [], []
@@ -43,6 +46,14 @@ def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, ro
                 raise CannotTell
             target = _undo(node, moving[0], target, others, evaluator, root)
             node, scope = parts[moving[0]]
+
+
+def _root(a: Any, b: Any, c: Any, side: int, evaluator: Evaluator) -> Real:
+    """A root of a*h^2 + b*h + c."""
+    call: Any = evaluator.call
+    if a == 0:
+        return call("/", -c, b)
+    return call("/", call("**", b * b - a * c * Fraction(4), Fraction(1, 2)) * Fraction(side) - b, a + a)
 
 
 def _undo(node: Formula, place: int, target: Any, others: list, evaluator: Evaluator, root: int) -> Any:

@@ -16,8 +16,9 @@ from stepcheck.refuter.point import Move, Point
 
 
 class Trials:
-    def __init__(self, claim: Claim):
-        self.claim, self.demands = claim, Demands(claim)
+    def __init__(self, claim: Claim, both_defined: bool = False):
+        """With `both_defined`, a point where a side is undefined is no failure."""
+        self.claim, self.demands, self.both_defined = claim, Demands(claim), both_defined
         self.urn, self.sides = Urn(claim), () if claim.is_about_optimizers else (claim.lhs, claim.rhs)
         self.work = 0
         self.has_witness = False  # whether some point has met the givens
@@ -69,7 +70,7 @@ class Trials:
                 values.append(None)
         lhs, rhs = values
         # An entry that came into use only now has not been held to the givens.
-        if lhs is None and rhs is None or in_use != point.count_uses():
+        if values.count(None) > (not self.both_defined) or in_use != point.count_uses():
             return None
         if lhs is not None and rhs is not None and evaluator.compare(self.claim.relation, lhs - rhs):
             margin = abs(near(lhs - rhs))

@@ -1,0 +1,1 @@
+"""Writing declarations, matrices and averages in the plain terms that the prover and the refuter know."""

@@ -1,0 +1,223 @@
+"""Random variables are functions of an outcome, and an expectation is an integral over the outcomes.
+
+The outcome is uniform on (0, 1). That loses nothing: every distribution, discrete or not, is that of some
+function of it, and so is every joint one. E[X*Y] becomes Integral(#X(w)*#Y(w), (w, 0, 1)).
+"""
+
+from typing import Any
+
+from stepcheck.formula import tree
+from stepcheck.formula.limits import checked_size
+from stepcheck.formula.substitution import substitute
+from stepcheck.formula.traits import COUNT_NAMES, INTEGER
+from stepcheck.formula.tree import (
+    Apply,
+    Comparison,
+    Drawn,
+    Expectation,
+    Formula,
+    FormulaError,
+    OutOfReach,
+    Symbol,
+    find,
+    free_names,
+    number,
+)
+from stepcheck.lowering.densities import write_densities
+from stepcheck.lowering.draft import Draft, Draw, Given
+
+OUTCOME, EVERY_OUTCOME = Symbol("#outcome"), Symbol("#every outcome")
+ZERO, ONE = number(0), number(1)
+
+
+class Mean(tree.Integral):
+    """An integral over the outcomes."""
+
+
+def write_chance(draft: Draft) -> None:
+    draft.change(_as_expectations)
+    write_densities(draft)
+    for drawn in find(Drawn, *draft.formulas):
+        for condition in _needs_of(drawn.law):
+            draft.assume(condition)
+    _declare_supports(draft)
+    random = _RandomVariables(draft)
+    draft.random |= random.declared.keys()
+    draft.lines = [random.written(line, OUTCOME) for line in draft.lines]
+    givens = [given.changed(lambda each: random.written(each, EVERY_OUTCOME)) for given in draft.givens]
+    draft.givens = [each.stating(each.condition, EVERY_OUTCOME) for each in givens]
+
+
+def _as_expectations(node: Formula) -> Formula:
+    node = node.mapped(_as_expectations)
+    if not isinstance(node, tree.Variance | tree.Covariance):
+        return node
+    drawn = node.args[len(node.values) :]
+    gaps = [tree.difference(value, Expectation(value, *drawn)) for value in node.values]
+    spread = Expectation(tree.Times(*gaps) if gaps[1:] else tree.Power(gaps[0], number(2)), *drawn)
+    checked_size(spread)
+    return spread
+
+
+def _needs_of(law: Formula) -> list[Formula]:
+    """What a law asks of its parameters, unless their form shows it."""
+    match law:
+        case tree.Call(_, (*_, tree.Power(_, tree.Number("2")) | tree.Number("1"))) if law.name == "Normal":
+            return []
+        case tree.Call("Normal", (_, _, variance)):
+            return [Comparison(">", variance, ZERO)]
+        case tree.Call("Bern", (_, p)) if not tree.is_call(p, "sigmoid"):
+            return [Comparison("<=", ZERO, p), Comparison("<=", p, ONE)]
+    return []
+
+
+def _declare_supports(draft: Draft) -> None:
+    """Beside E(log(z), z ~ q), the given z > 0 speaks of the values that q gives."""
+    bound = [node.drawn for node in find(Expectation, *draft.formulas) if node.drawn]
+    taken = free_names(draft.lines) | {
+        each.name for g in draft.givens if isinstance(g.condition, Drawn) for each in g.condition.variables
+    }
+    for name in sorted({name for given in draft.givens for name in _bare_names(given.condition)} - taken):
+        laws = {drawn for drawn in bound if name in [each.name for each in drawn.variables]}
+        if len(laws) > 1:
+            raise FormulaError(f"A given speaks of {name}, which has several laws. Give each its own name.")
+        for drawn in laws:
+            draft.givens.append(Given(drawn, (), drawn))
+            taken |= {each.name for each in drawn.variables}
+
+
+def _bare_names(node: Formula) -> set[str]:
+    """The free names, less those that only an unknown function receives."""
+    if isinstance(node, tree.Unknown | tree.Declaration):
+        return set() if isinstance(node, Apply | tree.Declaration) else {node.name}
+    return {name for arg, bound in node.scoped_args(frozenset()) for name in _bare_names(arg) - bound}
+
+
+class _RandomVariables:
+    """Takes the declarations out of a draft, and writes each random symbol as a function of the outcome."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.chance = draft, draft.chance
+        self.declared: dict[str, tuple[Formula, tuple[Formula, ...]]] = {}  # a name's pattern and parameters
+        for drawn, given in draft.take(Drawn):
+            self._declare(drawn, given)
+        for pair, _ in draft.take(tree.Independent):
+            self._part(*pair.args)
+        equations = [given.condition for given in draft.givens if tree.relation_of(given.condition) == "="]
+        for head, body in [each.args[::way] for each in equations for way in (1, -1)] * len(equations):
+            if isinstance(head, Symbol | tree.Entry) and self._holds_random(body):
+                self.declared.setdefault(head.name, (head, ()))
+        if any(self._holds_random(each) for _, parameters in self.declared.values() for each in parameters):
+            raise OutOfReach("The parameters of a law cannot be random. Write y = m + e, and give e its law.")
+
+    def _holds_random(self, node: Formula) -> bool:
+        if isinstance(node, Expectation) and not node.drawn:
+            return False
+        if isinstance(node, Symbol | tree.Entry) and node.name in self.declared:
+            return True
+        parts = node.scoped_args(frozenset())
+        return any(self._holds_random(arg.swapped(dict.fromkeys(map(Symbol, b), ONE))) for arg, b in parts)
+
+    def _draw(self, drawn: Drawn, names: tuple[str, ...]) -> Draw:
+        law, first = drawn.law, drawn.variables[0]
+        kind: Any = law.name if isinstance(law, tree.Call) else "any"
+        shown, parameters = tuple(each.name for each in drawn.variables), len(law.args[len(names) :])
+        return Draw(
+            names, law.name, kind, parameters, len(first.args), shown, isinstance(drawn, tree.Sampled)
+        )
+
+    def _register(self, draw: Draw) -> None:
+        self.chance.draws.update(dict.fromkeys(draw.names, draw))
+
+    def _declare(self, drawn: Drawn, given: Given) -> None:
+        first = drawn.variables[0]
+        if any(each.name in self.declared for each in drawn.variables):
+            raise FormulaError(f"{first} is given two laws. Remove one.")
+        alike = all(each.args == first.args and not isinstance(each, Apply) for each in drawn.variables)
+        if not alike or len({arg for arg in first.args if isinstance(arg, Symbol)}) < len(first.args):
+            raise OutOfReach("Give a law to plain names, or to every entry at once, as in (x[i], y[i]) ~ p.")
+        self._check_ranges(drawn, given)
+        if tree.is_call(drawn.law, "Bern", 2):
+            self.draft.givens.append(given.stating(tree.Member(first, ZERO, ONE)))
+        self._register(self._draw(drawn, tuple(f"#{each.name}" for each in drawn.variables)))
+        self.declared |= {
+            each.name: (each, drawn.law.args[len(drawn.variables) :]) for each in drawn.variables
+        }
+
+    def _check_ranges(self, drawn: Drawn, given: Given) -> None:
+        """A law for x[1] to x[N] is taken as one for all, so the step may use no other entry."""
+        formulas, names = self.draft.formulas, [each.name for each in drawn.variables]
+        for span in (span for span in given.ranges if span.index in drawn.variables[0].args):
+            place = drawn.variables[0].args.index(span.index)
+            for at in {use.args[place] for use in find(tree.Entry, *formulas) if use.name in names} - {*span}:
+                limits = {node.limits for node in find(tree.Counted, *formulas) if node.index == at}
+                if not isinstance(at, Symbol) or limits - {span[1:]}:
+                    raise OutOfReach(
+                        f"The entry {at} of {names[0]} may lie outside the range that has a law."
+                    )
+                for bound in span._replace(index=at).bounds * (at.name in free_names(self.draft.lines)):
+                    self.draft.assume(bound)
+
+    def _part(self, *pair: Formula) -> None:
+        for each in pair:
+            if each.name not in self.declared:  # with no law, the entries of a family need not be alike
+                if each.args:
+                    raise OutOfReach(f"Give {each} a law, as in {each} ~ p.")
+                self._declare(Drawn(tree.Law(f"#{each.name}"), each), Given(tree.TRUE, (), tree.TRUE))
+        first, second = (self.chance.draws[f"#{each.name}"] for each in pair)
+        places = [arg for each in pair for arg in each.args]
+        apart = len(set(places)) == len(places)
+        if not all(isinstance(arg, Symbol) for arg in places) or not (apart or pair[0].args == pair[1].args):
+            raise OutOfReach(
+                "Say of whole names or of any two entries that they are independent: x[i] ⊥ x[j]."
+            )
+        if first != second:
+            self.chance.independent[frozenset(f"#{each.name}" for each in pair)] = not apart
+        elif len(first.names) == 1 and len(places) == 2 * first.own == 2 and apart:
+            self._register(first._replace(sampled=True))
+        else:
+            raise OutOfReach(f"{pair[0]} and {pair[1]} are drawn together. Give each a law of its own.")
+
+    def written(
+        self, node: Formula, outcome: Symbol, bound: dict[str, Formula | None] | None = None
+    ) -> Formula:
+        """`bound` has the value of each variable that an expectation binds, and None for any other."""
+        bound = bound or {}
+        if isinstance(node, Expectation):
+            return self._mean(node, outcome, bound)
+        hidden = node.scoped_args(frozenset())
+        node = node.with_args(*(self.written(arg, outcome, bound | dict.fromkeys(b)) for arg, b in hidden))
+        if not isinstance(node, Symbol | tree.Entry):
+            return node
+        if (value := bound.get(node.name)) or (node.name in bound or node.name not in self.declared):
+            return value.with_args(*value.args, *node.args) if value else node
+        pattern, parameters = self.declared[node.name]
+        if len(node.args) < len(pattern.args):
+            raise FormulaError(
+                f"{pattern} is random, but {node} has no such subscripts. Write it in one way."
+            )
+        picked = {slot.name: arg for slot, arg in zip(pattern.args, node.args, strict=False)}
+        parameters = tuple(self.written(substitute(each, picked), outcome, bound) for each in parameters)
+        value = Apply(f"#{node.name}", outcome, *parameters, *node.args)
+        self.draft.pass_traits(node.name, value.key)
+        for place in (arg for arg in node.args if isinstance(arg, Symbol) and arg.name not in COUNT_NAMES):
+            self.draft.traits.setdefault(place.key, INTEGER)
+        return value
+
+    def _mean(self, node: Expectation, outcome: Symbol, bound: dict[str, Formula | None]) -> Formula:
+        inner = Symbol(f"#outcome {len(bound)}")
+        inside = bound | {inner.name: None}
+        if not (drawn := node.drawn):
+            if not self.declared:
+                ways = "Add a given such as X ~ p, or name the variable, as in E(x^2, x ~ p)."
+                raise FormulaError(f"Nothing is random here, so {node} has no meaning. {ways}")
+            return Mean(self.written(node.values[0], inner, inside), inner, ZERO, ONE)
+        law, count = drawn.law, len(drawn.variables)
+        names = tuple(f"#{law.name} {len(law.args)} {count} {place}" for place in range(count))
+        self._register(draw := self.chance.first_with_law(self._draw(drawn, names)))
+        parameters = [self.written(each, outcome, bound) for each in law.args[count:]]
+        for variable, name in zip(drawn.variables, draw.names, strict=True):
+            inside[variable.name] = Apply(name, inner, *parameters, *[ONE] * draw.own)
+            if any(traits and key.name == variable.name for key, traits in self.draft.traits.items()):
+                raise OutOfReach(f"{variable} takes its values from its law. Say {variable} ~ p as a given.")
+        return Mean(self.written(node.values[0], outcome, inside), inner, ZERO, ONE)

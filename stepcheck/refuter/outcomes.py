@@ -1,0 +1,172 @@
+"""A claim about any distributions, narrowed to ones that can be worked out: each on two or three points.
+
+Every unknown law puts the same weights on values of its own. So two variables may share their outcome, which
+makes them dependent, and each still has its law. A Gaussian stays one, and its mean becomes an integral.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from stepcheck.claim import Claim
+from stepcheck.formula import tree
+from stepcheck.formula.traits import INTEGER, REAL
+from stepcheck.formula.tree import INFINITY, Apply, Comparison, Formula, Minus, Symbol, Times, find, number
+from stepcheck.lowering.chance import EVERY_OUTCOME, ONE, OUTCOME, ZERO, Mean
+from stepcheck.lowering.draft import Draw, Given, Range
+from stepcheck.refuter.evaluation import written
+from stepcheck.refuter.intervals import CannotTell
+from stepcheck.refuter.stand_ins import Words, normal_density, unused_name
+
+TWO = number(2)
+
+
+class Outcomes:
+    def __init__(self, claim: Claim, weights: list[Fraction], together: bool):
+        self.claim, self.weights, self.together = claim, weights, together
+        self.draws, self.traits = claim.chance.draws, dict(claim.traits)
+        self.names: dict[str, str] = {}  # of the function that lists each variable's values
+        self.colours: dict[Draw, int] = {}  # draws of one colour share their outcome
+        for draw in dict.fromkeys(self.draws.values()):
+            self.colours[draw] = next(c for c in range(len(self.draws)) if self._may_take(draw, c))
+
+    def _may_take(self, draw: Draw, colour: int) -> bool:
+        return all(
+            self.together
+            and draw.kind == other.kind != "Bern"
+            and not (draw.sampled or other.sampled)
+            and all(
+                {a, b} not in map(set, self.claim.chance.independent) for a in draw.names for b in other.names
+            )
+            for other, taken in self.colours.items()
+            if taken == colour
+        )
+
+    def narrowed(self) -> Claim:
+        sides, ranges = self._at(self._averaged(tree.Plus(self.claim.lhs, self.claim.rhs)), OUTCOME)
+        givens = [Given(bound, (), bound) for span in self._spans(ranges) for bound in span.bounds]
+        for given in self.claim.givens:
+            condition, ranges = self._at(self._averaged(given.condition), EVERY_OUTCOME)
+            spans = (*given.ranges, *self._spans(ranges))
+            names = {*given.for_all, *(index.name for index in ranges)} & tree.free_names([condition])
+            names |= {span.index.name for span in spans}
+            givens.append(Given(condition, tuple(sorted(names)), given.written, spans))
+        return replace(
+            self.claim, lhs=sides.args[0], rhs=sides.args[1], givens=tuple(givens), traits=self.traits
+        )
+
+    def _spans(self, coordinates: dict[Symbol, Formula]) -> list[Range]:
+        ends = {"any": (ONE, number(len(self.weights))), "Bern": (ZERO, ONE)}
+        kinds = {index: self.draws[value.name].kind for index, value in coordinates.items()}
+        return [Range(index, *ends[kind]) for index, kind in kinds.items() if kind in ends]
+
+    def _averaged(self, node: Formula) -> Formula:
+        node = node.mapped(self._averaged)
+        if not isinstance(node, Mean):
+            return node
+        body, coordinates = self._at(node.body, node.index)
+        for index, value in coordinates.items():
+            kind, parameters = self.draws[value.name].kind, value.args[1:3]
+            if kind == "Normal":
+                density = normal_density(index, *(parameters if _has_slope(node.body) else (ZERO, ONE)))
+                body = tree.Integral(Times(density, body), index, Minus(INFINITY), INFINITY)
+                continue
+            if kind == "Bern":
+                weights = {0: tree.difference(ONE, parameters[0]), 1: parameters[0]}
+            else:
+                weights = dict(enumerate(map(written, self.weights), 1))
+            cases = (part for k, w in weights.items() for part in (w, Comparison("=", index, number(k))))
+            body = tree.Sum(
+                Times(tree.Piecewise(*cases), body), index, number(min(weights)), number(max(weights))
+            )
+        return body
+
+    def _at(self, node: Formula, outcome: Formula) -> tuple[Formula, dict[Symbol, Formula]]:
+        """Put values for the random variables at one outcome. Return each index, with a variable that it draws."""
+        found = [
+            (use, bound) for use, bound in node.scopes() if use.name[:1] == "#" and outcome in use.args[:1]
+        ]
+        values = {use: bound for use, bound in found if isinstance(use, Apply)}
+        if not all(use.name in self.draws for use in values):
+            raise CannotTell
+        coordinates: dict[Symbol, Formula] = {}
+        swaps = {}
+        for use in values:
+            draw = self.draws[use.name]
+            family = [
+                (each.args[1:][: draw.parameters + draw.own], b)
+                for each, b in found
+                if each.name in draw.names
+            ]
+            moving = any(tree.free_names(args) & bound for args, bound in family)
+            several = moving or len({args for args, _ in family}) > 1
+            needs_parameters = draw.kind == "Bern" or (draw.kind == "Normal" and _has_slope(node))
+            if needs_parameters and not _share_parameters(draw, family):
+                raise CannotTell
+            copies = several and draw.own and (draw.sampled or not self.together)
+            if copies and draw.own > 1:
+                raise CannotTell
+            cases: list[Formula] = []
+            for copy in (ONE, TWO) if copies else (ONE,):
+                index = Symbol(f"{outcome.name} {self.colours[draw]} {copy.name}")
+                self.traits[index.key] = REAL if draw.kind == "Normal" else INTEGER
+                coordinates[index] = use
+                cases += [
+                    self._value(use, index, needs_parameters),
+                    Comparison("=", use.args[1 + draw.parameters :][:1][0] if copies else ONE, copy),
+                ]
+            swaps[use] = tree.Piecewise(*cases) if copies else cases[0]
+        return node.swapped(swaps), coordinates
+
+    def _value(self, use: Formula, index: Symbol, as_drawn: bool) -> Formula:
+        draw, traits = self.draws[use.name], self.claim.traits.get(use.key, REAL)
+        if draw.kind != "any":
+            if traits:
+                raise CannotTell
+            spread = tree.Power(use.args[-draw.own - 1], tree.Quotient(ONE, TWO))
+            return index if as_drawn else tree.Plus(use.args[1], Times(spread, index))
+        first, place = self.claim.chance.first_with_law(draw), draw.names.index(use.name)
+        if first.names[place] not in self.names:
+            self.names[first.names[place]] = unused_name(first.shown[place], self.traits, Apply)
+        value = Apply(self.names[first.names[place]], index, *use.args[1 + draw.parameters + draw.own :])
+        self.traits[value.key] = self.traits.get(value.key, REAL) | traits
+        return value
+
+    def described(self) -> Words:
+        said: Words = []
+        shares = " and ".join(map(str, self.weights))
+        for draw in self.colours:
+            first = self.claim.chance.first_with_law(draw)
+            for shown, name in zip(draw.shown, first.names, strict=True):
+                if name in self.names:
+                    said += [
+                        " Let ",
+                        Symbol(shown),
+                        " be ",
+                        Apply(self.names[name], Symbol("k")),
+                        " in outcome k.",
+                    ]
+        if said:
+            said += [
+                f" The outcomes k = {', '.join(map(str, range(1, len(self.weights) + 1)))} have probabilities {shares}."
+            ]
+        names = [shown for draw in self.colours for shown in draw.shown]
+        families = any(draw.own for draw in self.colours)
+        if len(self.colours) > 1 or families:
+            apart = len(set(self.colours.values())) == len(self.colours) and not (self.together and families)
+            shared = "share one outcome, unless a given makes them independent"
+            said += [
+                f" The draws of {', '.join(dict.fromkeys(names))} {'are independent' if apart else shared}."
+            ]
+        return said
+
+
+def _has_slope(node: Formula) -> bool:
+    """A derivative holds a sample fixed as its law moves, so the sample cannot be written by its parameters."""
+    return bool(find(tree.Derivative, node))
+
+
+def _share_parameters(draw: Draw, family: list[tuple[tuple[Formula, ...], tree.Bound]]) -> bool:
+    laws = [(args[: draw.parameters], bound) for args, bound in family]
+    return len({args for args, _ in laws}) == 1 and not any(
+        tree.free_names(args) & bound for args, bound in laws
+    )
