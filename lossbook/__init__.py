@@ -29,13 +29,16 @@ if TYPE_CHECKING:
         argmax,
         argmin,
         check,
+        check_derivation,
         parse,
     )
 
     __version__: str
 
 # Names load on first use: the losses need only NumPy, and the checker only SymPy.
-_CHECKER = "Derivation Exercise Formula FormulaError StepError Verdict argmax argmin check parse"
+_CHECKER = (
+    "Derivation Exercise Formula FormulaError StepError Verdict argmax argmin check check_derivation parse"
+)
 _HOMES = dict.fromkeys(_CHECKER.split(), "stepcheck") | {"derive_loss": "lossbook.recipe"}
 _SUBMODULES = ("datasets", "notation", "plots")
 
@@ -51,6 +54,7 @@ __all__ = [
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
     "check",
+    "check_derivation",
     "cross_entropy",
     "cross_entropy_with_logits",
     "derive_loss",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stepcheck.deciding import decide
-from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.reading import read_step
 from stepcheck.formula.traits import Relation
 from stepcheck.formula.tree import OutOfReach
 from stepcheck.verdict import Verdict
@@ -16,7 +16,7 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
     """Prove or refute one step.
 
     Args:
-        lhs: The left side, as text or as a SymPy expression.
+        lhs: The left side, as text, LaTeX or a SymPy expression.
         rhs: The right side.
         given: One condition or a list of them, such as ``"0 < mu[i] < 1"``. One of the form
             ``"mu := sigmoid(z)"`` defines a name, which a derivative sees through.
@@ -36,14 +36,12 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
         raise ValueError(f"The third argument holds the givens. Write relation={given!r}.")
     sign = read_relation(relation)
     try:
-        given, define = split_definitions(given)
-        sides = read_term(lhs, define=define), read_term(rhs, define=define)
-        givens = read_givens(given, define=define)
+        (left, right), givens = read_step([lhs, rhs], given)
     except OutOfReach as error:
         if isinstance(lhs, str) and isinstance(rhs, str):
             raise
         return Verdict("undecided", None, None, None, reason=str(error))
-    return decide(*sides, givens, sign)
+    return decide(left, right, givens, sign)
 
 
 def read_relation(relation: str) -> Relation:

@@ -15,7 +15,7 @@ from stepcheck.deciding import decide
 from stepcheck.dependence import check_constants
 from stepcheck.display import Block, Shown, Span, equation, joined, marked, maths, prose, sentence, side
 from stepcheck.formula.definitions import const_parts, unfold
-from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.reading import Reader, read_name, read_term
 from stepcheck.formula.traits import Relation
 from stepcheck.formula.tree import Formula, FormulaError, Unknown
 from stepcheck.verdict import StepError, Verdict
@@ -37,7 +37,7 @@ class Derivation(Shown):
     """A first line, and the steps that have been proved from it.
 
     Args:
-        first: The first line, as text or SymPy.
+        first: The first line, as text, LaTeX or SymPy.
         given: Conditions that hold throughout.
         let: Abbreviations, which are written out on the page.
         define: Names that stay on the page, above their definitions.
@@ -70,18 +70,20 @@ class Derivation(Shown):
     ) -> None:
         if not re.fullmatch(r"[\w-]*", label):
             raise ValueError(f"A label holds letters, digits and hyphens only, not {label!r}.")
-        self.let, (given, self.define) = dict(let or {}), split_definitions(given, define)
+        reader = Reader([first], given, let, define)
+        self.let, self.define, self.givens = dict(let or {}), reader.define, tuple(reader.givens)
         self.reason, self.label = reason, label
-        self.givens = tuple(read_givens(given, self.let, self.define))
         if isinstance(parameters, str):
             parameters = parameters.replace(",", " ").split()
         names = parameters if isinstance(parameters, Sequence) else [parameters]
         self.parameters = tuple(read_term(str(parameter)).name for parameter in names)
-        self.name = None if name is None else read_term(name)
+        self.name = None if name is None else read_name(name)
         if self.name and not isinstance(self.name, Unknown):
             raise FormulaError(f"A name is a new symbol or function, such as J(theta), not {self.name}.")
         self.steps: tuple[Step, ...] = ()
-        self.lines: tuple[Formula, ...] = (self._read(first),)
+        self.lines: tuple[Formula, ...] = ()
+        self.lines = (self._read(first, reader),)
+        self._typed = (*reader.conditions, first)  # the text shows more than the trees do, as in p(t | x)
 
     def __getitem__(self, place: int) -> Any:
         return self.lines[place].expr
@@ -98,7 +100,7 @@ class Derivation(Shown):
         """
         if not isinstance(reason, str) or not reason.strip() or reason in ("<", "<=", "=", ">=", ">"):
             raise ValueError('A step needs its reason in words, as in step(line, "Why.", relation="<=").')
-        sign, line = read_relation(relation), self._read(line)
+        sign, typed, line = read_relation(relation), line, self._read(line)
         _chained([self.relation, sign])
         verdict = self._decide(line, sign)
         if not verdict:
@@ -108,7 +110,7 @@ class Derivation(Shown):
             assumed = preamble([verdict.claim], [self.lines[-1], line], ()).text if verdict.claim else ""
             raise StepError(f"{message}\n  {self.lines[-1]}\n{sign} {line}\n{assumed}".rstrip(), verdict)
         longer = copy(self)
-        longer.lines = (*self.lines, line)
+        longer.lines, longer._typed = (*self.lines, line), (*self._typed, typed)
         longer.steps = (*self.steps, Step(line, sign, reason, verdict))
         return longer
 
@@ -119,8 +121,10 @@ class Derivation(Shown):
     def _decide(self, line: Formula, relation: Relation) -> Verdict:
         return decide(self.lines[-1], line, self.givens, relation, earlier=self.lines[:-1])
 
-    def _read(self, text: Any) -> Formula:
-        line = read_term(text, self.let, self.define)
+    def _read(self, text: Any, reader: Reader | None = None) -> Formula:
+        reader = reader or Reader([text, *self._typed, *self.lines], self.givens, self.let, self.define)
+        line = reader.term(text)
+        reader.settle([*self.lines[-1:], line])
         check_constants(line, self.givens, self.parameters)
         parts = [line, *map(unfold, (line, *self.givens))]
         if self.name and any(part.mentions([self.name.name]) for part in parts):

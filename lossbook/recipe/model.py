@@ -7,7 +7,8 @@ import sympy
 
 from stepcheck.claim import read_claim
 from stepcheck.formula import tree
-from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.reading import Reader, read_term, split_definitions
+from stepcheck.formula.shapes import ON_ARRAYS
 from stepcheck.formula.traits import SIGN_TRAITS, Relation
 from stepcheck.formula.tree import Comparison, Entry, Formula, FormulaError, Symbol, find, free_names, number
 from stepcheck.prover.prove import prove
@@ -24,7 +25,10 @@ class Model:
         self.several = isinstance(prediction, tuple | list | sympy.Tuple)
         named = [target, *(prediction if self.several else [prediction])]
         given, let = split_definitions(given, let)
-        typed = [*map(read_term, named), read_term(density, let), *read_givens(given, let)]
+        reader = Reader([*named, density], given, let)
+        typed = [*map(read_term, named), reader.term(density), *reader.givens]
+        reader.settle(typed)
+        _refuse_arrays_and_averages(typed)
         plain = _plain_symbols(typed)
         formulas = [formula.swapped(plain) for formula in typed]
         roles, (written, *givens) = formulas[: len(named)], formulas[len(named) :]
@@ -96,6 +100,19 @@ def _plain_symbols(formulas: list[Formula]) -> dict[Formula, Formula]:
         if names.count(each.name) > 1:
             raise FormulaError(f"{entry} would be confused with {each}. Write it in one way throughout.")
     return plain
+
+
+def _refuse_arrays_and_averages(formulas: list[Formula]) -> None:
+    for node in (node for formula in formulas for node in formula.walk()):
+        is_array = isinstance(node, tree.Transpose | tree.Element) or (
+            isinstance(node, tree.Call) and node.name in ON_ARRAYS
+        )
+        is_number = isinstance(node, tree.Typed) and not node.sizes
+        if is_array or (isinstance(node, tree.Average | tree.Declaration) and not is_number):
+            raise FormulaError(
+                f"derive_loss takes no vectors, matrices or expectations, so it cannot use {node}. "
+                "Write the density of one number, in plain symbols such as t and z."
+            )
 
 
 def _refuse_what_is_not_one_sample(density: Formula, roles: list[Formula], givens: list[Formula]) -> None:

@@ -4,7 +4,7 @@ import json
 
 from stepcheck import Exercise, FormulaError, check
 from stepcheck.display import Block, listing, sentence, strong
-from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.reading import Reader
 
 
 def reply(request: str) -> str:
@@ -20,12 +20,11 @@ def check_answer(spec: str, answer: str) -> str:
 def check_step(left: str, relation: str, right: str, given: str) -> str:
     part = "The assumptions"
     try:
-        conditions, define = split_definitions(given)
-        read_givens(conditions, define=define)
+        reader = Reader([left, right], given)
         part = "The left side"
-        read_term(left, define=define)
+        reader.term(left)
         part = "The right side"
-        read_term(right, define=define)
+        reader.term(right)
         part = "The step"
         return check(left, right, given, relation).html
     except FormulaError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -13,10 +12,9 @@ from stepcheck.deciding import decide
 from stepcheck.derivation import Derivation
 from stepcheck.display import Block, Part, Shown, Span, code, joined, listing, sentence, side, strong
 from stepcheck.exercises.answer_form import Form, repeats
-from stepcheck.exercises.answer_typing import as_on_paper
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import as_shown, definitions_used
-from stepcheck.formula.reading import read, read_givens, read_term
+from stepcheck.formula.reading import Reader, read_givens, read_name, read_term
 from stepcheck.formula.tree import Binder, Formula, FormulaError, Key, Optimizer, Unknown, find
 from stepcheck.verdict import Verdict
 
@@ -97,7 +95,7 @@ class AnswerKey:
         define = {str(head): str(body) for head, body in (d.args for d in definitions_used(*formulas))}
         names = {head.partition("[")[0].partition("(")[0] for head in define}
         define |= {
-            head: str(body) for head, body in answer.define.items() if read_term(head).name not in names
+            head: str(body) for head, body in answer.define.items() if read_name(head).name not in names
         }
         declared = {use.key: use.traits for line in formulas for use in line.free() if use.traits is not None}
         return AnswerKey(
@@ -115,22 +113,16 @@ class AnswerKey:
         )
 
     def check(self, typed: Any) -> Feedback:
-        feedback = self._check(typed)
-        if feedback.status == "unreadable" and isinstance(typed, str):
-            names = [*(as_shown(line) for line in self.lines), *self.form.uses]
-            symbols = {use.name for each in names for use in each.free() if not isinstance(use, tree.Apply)}
-            with suppress(FormulaError):
-                second = self._check(as_on_paper(typed, {*symbols, *self.spellings, "pi"}))
-                return feedback if second.status == "unreadable" else second
-        return feedback
-
-    def _check(self, typed: Any) -> Feedback:
         try:
-            written = read(typed, self.spellings | self.let, self.define)
+            reader = Reader(
+                [typed, *self.lines, *self.form.uses], self.givens, self.spellings | self.let, self.define
+            )
+            written = reader.formula(typed)
             if tree.relation_of(written) == "=" and isinstance(
                 as_shown(written.args[0]), Unknown
             ):  # as in J = ...
                 written = written.args[1]
+            reader.settle([written])
             answer = self._declared(read_term(written))
             model = self.lines[-1]
             if isinstance(model, Optimizer) and not isinstance(answer, Optimizer):
@@ -142,10 +134,8 @@ class AnswerKey:
     def _spellings(self) -> dict[str, str]:
         """What a reader may type for a sign on the page, unless the name has another use."""
         taken = {node.name for formula in [*self.lines, *self.givens] for node in formula.walk()}
-        usual = {"e": "E", "lamda": "lambda", "lam": "lambda", "eps": "epsilon", "sigma(u)": "sigmoid(u)"}
-        return {
-            head: sign for head, sign in usual.items() if head.partition("(")[0] not in {*taken, *self.define}
-        }
+        usual = {"e": "E", "lamda": "lambda", "lam": "lambda", "eps": "epsilon"}
+        return {name: sign for name, sign in usual.items() if name not in {*taken, *self.define}}
 
     def _judge(self, answer: Formula) -> Feedback:
         question, model = self.lines[0], self.lines[-1]

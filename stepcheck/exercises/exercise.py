@@ -18,7 +18,7 @@ from stepcheck.deciding import decide
 from stepcheck.derivation import Derivation, row
 from stepcheck.display import Block, Shown, Span, listing, prose, sentence, side, strong
 from stepcheck.exercises.answer_key import AnswerKey, Feedback
-from stepcheck.formula.reading import read_givens, read_term, split_definitions
+from stepcheck.formula.reading import read_step
 from stepcheck.verdict import StepError, Verdict
 
 SolutionPart = str | Shown | Callable[[], None]
@@ -88,17 +88,16 @@ class Exercise(Shown):
 
         `lines` holds the first line, then for each step (line, reason) or (line, reason, relation).
         """
-        (first, *steps), (given, define) = lines, split_definitions(given, define)
-        chain, givens = [read_term(first, let, define)], read_givens(given, let, define)
+        first, *others = lines
+        steps = [(*step, "=")[:3] if isinstance(step, tuple | list) else (step, "", "=") for step in others]
+        chain, givens = read_step([first, *(text for text, _, _ in steps)], given, let, define)
         rows = [row(Block("line", [side(chain[0])]), Span(), Span())]
         verdicts: list[Verdict] = []
-        for place, step in enumerate(steps, 1):
-            text, reason, relation = (*step, "=")[:3] if isinstance(step, tuple | list) else (step, "", "=")
-            line, sign = read_term(text, let, define), read_relation(relation)
-            verdicts.append(decide(chain[-1], line, givens, sign, earlier=chain[:-1]))
+        for place, (_, reason, relation) in enumerate(steps, 1):
+            line, sign = chain[place], read_relation(relation)
+            verdicts.append(decide(chain[place - 1], line, givens, sign, earlier=chain[: place - 1]))
             label = sentence(strong(f"Step {place}."), " " * bool(reason), prose(reason))
             rows.append(row(Block("line", [side(line, sign)]), label, Span()))
-            chain.append(line)
         wrong = next((verdict for verdict in verdicts if verdict.status == "refuted"), None)
         for place, verdict in enumerate(verdicts, 1):
             if not verdict and verdict is not wrong:
@@ -128,7 +127,7 @@ class Exercise(Shown):
         return exercise
 
     def check(self, answer: Any) -> Feedback:
-        """Judge a formula, given as text or SymPy, for truth and for form."""
+        """Judge a formula, given as text, LaTeX or SymPy, for truth and for form."""
         if not self.key:
             raise TypeError(
                 f"Exercise {self.number} has no formula for an answer. Compare with its solution."

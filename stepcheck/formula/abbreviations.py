@@ -8,26 +8,28 @@ from stepcheck.formula import tree
 from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_NODES, TOO_LARGE, checked_size
 from stepcheck.formula.misreadings import validate_typing
+from stepcheck.formula.scanning import tokenize
 from stepcheck.formula.substitution import substitute
-from stepcheck.formula.tokens import tokenize
 from stepcheck.formula.tree import Bound, Formula, FormulaError, Key, Plus, Symbol
+from stepcheck.formula.usage import Usage, survey
 
 Names = Mapping[str, str | Formula] | None
+Entries = tuple[tuple[str, str | Formula, bool], ...]  # each head, its body, and whether it stays visible
 MAX_NAMES = 100
 
 
 class Abbreviations:
     """A table of names. Each may use any other, so long as none leads back to itself."""
 
-    def __init__(self, entries: tuple[tuple[str, str | Formula, bool], ...]) -> None:
-        heads = [_head(head) for head, _, _ in entries]
-        self.names = frozenset(head.name for head in heads)
+    def __init__(self, entries: Entries, usage: Usage) -> None:
+        heads = [read_head(head) for head, _, _ in entries]
+        self.doubts: list[tuple[Parser, Formula]] = []
         self.table: dict[Key, tuple[Formula, Formula, bool]] = {}
         waiting = {}
         for head, (_, body, visible) in zip(heads, entries, strict=True):
             if head.key in waiting:
                 raise FormulaError(f"{head} is defined twice. Remove one, or rename it.")
-            body = _body(head, body, self.names | _parameters(head))
+            body = _body(head, body, usage, self.doubts)
             waiting[head.key] = head, body, visible, {use.key for use in body.free(_parameters(head))}
         self.unknowns = {key for *_, uses in waiting.values() for key in uses}
         while waiting:
@@ -74,7 +76,7 @@ class Abbreviations:
         return result
 
 
-def abbreviations(let: Names, define: Names) -> Abbreviations:
+def entries_of(let: Names, define: Names) -> Entries:
     entries = []
     for names, visible in ((let or {}, False), (define or {}, True)):
         if not isinstance(names, Mapping):
@@ -85,21 +87,35 @@ def abbreviations(let: Names, define: Names) -> Abbreviations:
             entries.append((head, body, visible))
     if len(entries) > MAX_NAMES:
         raise FormulaError(f"There may be at most {MAX_NAMES} abbreviations. Leave out those not in use.")
-    return _table(tuple(entries))
+    return tuple(entries)
 
 
 # A derivation reads each of its lines with the same table.
-_table = lru_cache(maxsize=32)(Abbreviations)
+abbreviations = lru_cache(maxsize=32)(Abbreviations)
 
 
 def _parameters(head: Formula) -> frozenset[str]:
     return frozenset(arg.name for arg in head.args)
 
 
-def _head(text: str) -> Formula:
-    first, second, *_ = tokenize(text) * 2
+@lru_cache(maxsize=32)
+def usage_in(entries: Entries) -> Usage:
+    """How the definitions use each name. Their parameters are no names of the step."""
+    heads = [read_head(head) for head, _, _ in entries]
+    usage = survey([], heads, Usage(own=frozenset(head.name for head in heads)))
+    usage = usage.without({arg.name for head in heads for arg in head.args} - usage.own)
+    for head, (_, body, _) in zip(heads, entries, strict=True):
+        inside = survey([body], [], Usage(usage.own)) if isinstance(body, str) else survey([], [body])
+        usage = usage.joined(inside.without(_parameters(head)))
+    return usage
+
+
+@lru_cache(maxsize=256)
+def read_head(text: str) -> Formula:
+    tokens = tokenize(text)
     # Alone, mu_i is an entry like any other. Any other name is taken as it is typed.
-    found = Parser(text, [first.text] if second.kind != "end" or "_" not in first.text else []).formulas()
+    is_entry = tokens[1:2] and tokens[1].kind == "end" and "_" in tokens[0].text and not tokens.latex
+    found = Parser(text, Usage(own=frozenset() if is_entry else frozenset([tokens[0].text]))).formulas()
     if len(found) == 1 and isinstance(found[0], tree.Unknown):
         head = found[0]
         if all(isinstance(arg, Symbol) for arg in head.args) and len(_parameters(head)) == len(head.args):
@@ -107,13 +123,15 @@ def _head(text: str) -> Formula:
     raise FormulaError(f"{text!r} cannot be defined. Use a name such as m, mu[i] or gauss(t, m).")
 
 
-def _body(head: Formula, body: str | Formula, own: frozenset[str]) -> Formula:
+def _body(head: Formula, body: str | Formula, usage: Usage, doubts: list[tuple[Parser, Formula]]) -> Formula:
     if isinstance(body, Formula):
         checked_size(body)
         return body
-    parser = Parser(body, own)
+    slots = _parameters(head)
+    parser = Parser(body, survey([body], [], usage.without(slots).joined(Usage(own=slots, whole=slots))))
     found = parser.formulas()
     if len(found) != 1:
         raise FormulaError(f"{head} must stand for one formula.")
-    validate_typing(found[0], parser.error)
+    validate_typing(found[0], parser.error, parser.usage.whole)
+    doubts += [(parser, part) for part in parser.doubts]
     return found[0]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stepcheck.formula import tree
-from stepcheck.formula.functions import ARITY, LACKING, MANY, SPELLINGS
+from stepcheck.formula.functions import ALSO_NAMES, ARITY, LACKING, MANY, NAMED_LAWS, SPELLINGS
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
 from stepcheck.formula.tokens import GREEK
 from stepcheck.formula.traits import Relation
@@ -11,25 +11,18 @@ from stepcheck.formula.tree import Call, Formula, FormulaError, Number, OutOfRea
 
 
 class Group(tree.Named):
-    """A "tuple", "set" or "interval". It is only ever an argument on the way to becoming something else."""
+    """A "tuple", "set", "interval" or "range". It is only ever on the way to becoming something else."""
 
 
 _COMPARISONS: dict[str, Relation] = {"Eq": "=", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
 _BINDERS = {kind.word: kind for kind in (tree.Sum, tree.Product, tree.Integral)}
 _OPERATORS = {"Not": tree.Not, "Rational": tree.Quotient, "Pow": tree.Power}
 
-BAR = "Write Abs(x) for |x|, and p(t, x) for p(t | x). Give a joint density another name."
-SETS = (
-    "Write `t in {0, 1}` for a set of values, or `0 <= t <= 1` for an interval. "
-    'For any whole number, use SymPy: Symbol("t", integer=True).'
-)
-LOOP = "Write a sum as Sum(x[i], (i, 1, N)), and cases as Piecewise((x, x > 0), (0, True))."
-EULER = "Write exp(x) for a power of Euler's number, and E for the number. Give a variable another name."
+SETS = "Write `t in {0, 1}` for some values, `0 <= t <= 1` for an interval, or `t in Z` for a whole number."
+DOTS = "Dots are read only in a range. Write the terms with an index, as in `Sum(x[i], (i, 1, N))`."
+ORDER = "The order of a derivative must be a whole number, as in `Derivative(f(x), (x, 2))`."
 
-# Before a bracketed sum, these are factors far more often than functions.
-_FACTORS = ("a", "b", "c", "k", "m", "n", "t", "w", "x", "D", "alpha", "eta", "lambda", "lam")
-# So are these before (1 - ...).
-_PROBABILITIES = ("y", "p", "q", "mu", "theta", "y_hat")
+_ENTROPIES = ("H_rm", "h_rm", "I_rm", "H_bb")
 # Names for a model that are one slip away from a known function.
 _ORDINARY = frozenset(
     """cost prob pred mae mix sim lin err logp logq logl logf logz logits nll pos bar main mid gain
@@ -37,24 +30,28 @@ _ORDINARY = frozenset(
 )
 
 
-def product_or_call(name: str) -> str:
-    return (
-        f"Write {name}*(...) for a product. If {name} is your own function, give it another name, "
-        "and put any index among its arguments, as in y(x[i], k, theta)."
-    )
-
-
 def lacking(name: str) -> str:
-    return f"The checker does not know {name}. Write it out with Sum, exp, log, Abs, Max or Piecewise."
+    return f"The checker does not know {name}. Write it out with sums, integrals, exp and log, or define it."
+
+
+def refuse_as_undefined(name: str, is_typed: bool) -> None:
+    """Refuse a function that has a usual meaning, or that misses a known one by a slip."""
+    stem, *tags = name.split("_")
+    if name.lower() in LACKING or name in NAMED_LAWS or name in _ENTROPIES or "KL" in (stem, *tags):
+        raise OutOfReach(lacking(name.removesuffix("_rm")))
+    if name[1:] in ("log", "ln", "exp", "sqrt"):
+        raise FormulaError(f"There is no function {name}. Write `{name[0]}*{name[1:]}(x)` for a product.")
+    if (is_typed or stem == name.lower()) and (known := _nearest_function(name)):
+        advice = f"Write `{name}*(x)` for a product, or give your own function another name."
+        raise FormulaError(f"There is no function {name}. Did you mean {known}? {advice}")
 
 
 def build(typed: str, args: Sequence[Formula]) -> Formula:
-    """The tree for a call of a known function, or else of an undefined one."""
-    name = "KroneckerDelta" if typed == "delta" and len(args) == 2 else SPELLINGS.get(typed.lower())
-    if name is None:
-        return _undefined(typed, args)
+    """The tree for a call of a known function."""
+    name = SPELLINGS[typed.lower()]
     if typed == "beta" and (len(args) != 2 or args[1].name == "theta"):
-        raise FormulaError(f"beta(a, b) is the beta function. {product_or_call(typed)}")
+        advice = "Write `beta*(t - y)` for a product, or give your own function another name."
+        raise FormulaError(f"`beta(a, b)` is the beta function. {advice}")
     least, most = ARITY[name]
     if not least <= len(args) <= most:
         count = f"at least {least}" if most == MANY else " or ".join(map(str, sorted({least, most})))
@@ -68,12 +65,14 @@ def build(typed: str, args: Sequence[Formula]) -> Formula:
         case _ if name in _OPERATORS:
             return _OPERATORS[name](*args)
         case "argmin" | "argmax", [named]:
-            return (tree.Argmin if name == "argmin" else tree.Argmax)(first, *(_members(named) or rest))
+            return (tree.Argmin if name == "argmin" else tree.Argmax)(first, *(members(named) or rest))
         case "Derivative", _:
             return _derivative(first, rest)
         case "Piecewise", _:
-            if any(len(_members(arg)) != 2 for arg in args):
-                raise FormulaError("Write each case as (value, condition): Piecewise((x, x > 0), (0, True)).")
+            if any(len(members(arg)) != 2 for arg in args):
+                raise FormulaError(
+                    "Give each case a value and a condition: `Piecewise((x, x > 0), (0, True))`."
+                )
             return tree.Piecewise(*(part for arg in args for part in arg.args))
         case "And" | "Or", _:
             return combined(tree.And if name == "And" else tree.Or, args)
@@ -87,8 +86,20 @@ def build(typed: str, args: Sequence[Formula]) -> Formula:
             raise FormulaError(SETS)
         case "log2" | "log10", _:
             return Call("log", first, number(int(name[3:])))
-        case "log", _ if any(isinstance(arg, tree.Symbol) and arg.name == "e" for arg in args):
-            raise FormulaError(EULER)
+        case "log", [tree.Symbol("e")]:
+            return Call("log", first, tree.Constant("E"))
+        case "inv", _:
+            return tree.Power(first, number(-1))
+        case "Covariance", []:
+            return tree.Covariance(first, first)
+        case "hessian", _:
+            return tree.Gradient(tree.Gradient(*args), *rest)
+        case "Expectation" | "Variance" | "Covariance", _ if (
+            len(args) - isinstance(args[-1], tree.Drawn) != most - 1
+        ):
+            raise FormulaError("Write an average as `E(X)`, `Var(X)`, `Cov(X, Y)` or `E(f(z), z ~ q)`.")
+        case "Expectation" | "Variance" | "Covariance" | "Gradient" | "Transpose" | "Independent", _:
+            return getattr(tree, name)(*args)
         case "sqnorm" | "l1norm", [_]:
             term = tree.Power(first, number(2)) if name == "sqnorm" else Call("Abs", first)
             return Call("norm", _binder(tree.Sum, term, rest))
@@ -103,31 +114,30 @@ def between(value: Formula, ends: Sequence[Formula], signs: Sequence[Relation]) 
     return combined(tree.And, bounds) if bounds else tree.TRUE
 
 
-def _members(formula: Formula) -> tuple[Formula, ...]:
+def members(formula: Formula) -> tuple[Formula, ...]:
     return formula.args if isinstance(formula, Group) and formula.name == "tuple" else ()
 
 
-def _undefined(name: str, args: Sequence[Formula]) -> Formula:
-    if not args:
-        raise FormulaError(f"{name}() has no arguments. Write {name} alone, or say what it depends on.")
-    if name.lower() in LACKING:
-        raise OutOfReach(lacking(name))
-    if name[1:] in ("log", "ln", "exp", "sqrt"):
-        raise FormulaError(f"There is no function {name}. Write {name[0]}*{name[1:]}(...) for a product.")
-    if known := _nearest_function(name):
-        raise FormulaError(f"There is no function {name}. Did you mean {known}? {product_or_call(name)}")
-    if name == "N" and len(args) > 1:
-        raise FormulaError("Write Normal(t, mean, variance) for the Gaussian density.")
-    if len(args) == 1:
-        if name == "S" and isinstance(args[0], Number):
-            return args[0]
-        if name == "sigma":
-            raise FormulaError(f"Write sigmoid(z) for the sigmoid. {product_or_call(name)}")
-        factor = name in _FACTORS or name[-1].isdigit() and "_" in name and name[0] not in "fgh"
-        factor |= name in _PROBABILITIES and args[0].args[:1] == (number(1),)
-        if name in ("N", "K", "pi") or (factor and isinstance(args[0], tree.Plus)):
-            raise FormulaError(product_or_call(name))
-    return tree.Apply(name, *args)
+def has_loose_factor(body: Formula, indices: Sequence[Formula]) -> bool:
+    """Whether the last factor after a product sign lacks its index, so that it may stand outside."""
+    if not isinstance(body, tree.Times | tree.Quotient):
+        return False
+    *others, last = (any(use in indices for use in factor.free()) for factor in body.args)
+    return any(others) and not last
+
+
+def is_range(formula: Formula) -> bool:
+    return isinstance(formula, Group) and formula.name == "range"
+
+
+def span(condition: Formula) -> tuple[Formula, ...]:
+    """The index and the two ends in i = 1..N or 1 <= i <= N. Any other formula has none."""
+    match condition:
+        case tree.Comparison("=", index, ends) if is_range(ends):
+            return index, *ends.args
+        case tree.And(args=(tree.Comparison("<=", lower, index), tree.Comparison("<=", same, upper))):
+            return (index, lower, upper) if index is same else ()
+    return ()
 
 
 def _nearest_function(name: str) -> str | None:
@@ -135,7 +145,11 @@ def _nearest_function(name: str) -> str | None:
     typed = name.lower()
     if len(typed) < 3 or typed in _ORDINARY or name in GREEK.values():
         return None
-    near = (known for known in SPELLINGS if len(known) > 2 and _shortened(known) & _shortened(typed))
+    near = (
+        known
+        for known in SPELLINGS
+        if len(known) > 2 and known not in ALSO_NAMES and _shortened(known) & _shortened(typed)
+    )
     best = min(near, key=lambda known: sorted(known) != sorted(typed), default=None)
     return SPELLINGS[best] if best else None
 
@@ -146,9 +160,14 @@ def _shortened(word: str) -> set[str]:
 
 def _binder(kind: type[tree.Binder], body: Formula, ranges: Sequence[Formula]) -> Formula:
     if kind is tree.Integral and any(isinstance(limits, tree.Symbol) for limits in ranges):
-        raise OutOfReach("An integral needs its limits, as in Integral(f(x), (x, 0, oo)).")
-    if not ranges or any(len(_members(limits)) != 3 for limits in ranges):
-        raise FormulaError(f"Give the variable and both of its limits, as in {kind.word}(f(i), (i, 1, N)).")
+        raise OutOfReach("An integral needs its limits, as in `Integral(f(x), (x, 0, oo))`.")
+    ranges = [
+        Group("tuple", each, number(1), tree.unnamed_size(each)) if isinstance(each, tree.Symbol) else each
+        for each in ranges
+    ]
+    ranges = [Group("tuple", *span(each)) if span(each) else each for each in ranges]
+    if not ranges or any(len(members(limits)) != 3 for limits in ranges):
+        raise FormulaError(f"Give the variable and both of its limits, as in `{kind.word}(f(i), (i, 1, N))`.")
     for limits in ranges:
         body = kind(body, *limits.args)
     return body
@@ -160,11 +179,10 @@ def _derivative(body: Formula, variables: Sequence[Formula]) -> Formula:
         if isinstance(variable, Number) and place and not isinstance(variables[place - 1], Number | Group):
             orders[-1] = variables[place - 1], variable
         else:
-            orders.append(variable.args if len(_members(variable)) == 2 else (variable, number(1)))
+            orders.append(variable.args if len(members(variable)) == 2 else (variable, number(1)))
     for variable, order in orders:
         if not (isinstance(order, Number) and order.name.isdigit()):
-            example = "Derivative(f(x), (x, 2))"
-            raise OutOfReach(f"The order of a derivative must be a whole number, as in {example}.")
+            raise OutOfReach(ORDER)
         if int(order.name) > MAX_DEPTH:
             raise FormulaError(TOO_DEEP)
         for _ in range(int(order.name)):

@@ -69,7 +69,7 @@ _TABLE = [
     Function("diag(v)"),
     Function("dot(u, v)", spellings="inner"),
     Function("hadamard(A, B)"),
-    Function("l2norm(v)"),
+    Function("l2norm(v)", spellings="norm"),
     Function("frobenius(A)"),
     Function("eye(n)"),
     Function("ones(n)"),
@@ -91,12 +91,23 @@ ARITY = {
     **dict.fromkeys(["Eq", "Ne", "Lt", "Le", "Gt", "Ge"], (2, 2)),
     **dict.fromkeys(["Sum", "Product", "Integral", "Piecewise", "And", "Or", "FiniteSet"], (1, MANY)),
     "Derivative": (2, MANY),
+    **dict.fromkeys(["Transpose", "inv"], (1, 1)),
+    **dict.fromkeys(["Gradient", "hessian", "Independent"], (2, 2)),
+    **dict.fromkeys(["Expectation", "Variance"], (1, 2)),
+    "Covariance": (1, 3),
 }
 
 # A function is looked up by its name in lower case.
 SPELLINGS = {name.lower(): name for name in ARITY}
 SPELLINGS |= {spelling: each.name for each in _TABLE for spelling in each.spellings.split()}
 SPELLINGS |= dict(power="Pow", summation="Sum", prod="Product", integrate="Integral", diff="Derivative")
+SPELLINGS |= dict(grad="Gradient", inverse="inv", var="Variance", cov="Covariance")
+
+# These are ordinary names too, so they are functions only before a bracket.
+ALSO_NAMES = frozenset(
+    """tr trace det determinant diag dot inner hadamard l2norm norm frobenius eye ones transpose inv inverse
+    grad gradient hessian independent expectation var variance cov covariance""".split()  # noqa: SIM905
+)
 
 # Unless it gets a row above, taking one of these for an undefined function would refute true steps.
 LACKING = frozenset(
@@ -104,5 +115,11 @@ LACKING = frozenset(
     asin acos arcsin arccos atan2 arctan2 asinh acosh arcsinh arccosh cot sec csc coth sech csch sinc lg
     cbrt root square exp2 hypot xlogy polygamma trigamma erfinv lambertw besseli besselj besselk re im
     softmax log_softmax logsoftmax logsumexp lse logsigmoid log_sigmoid gelu elu silu leaky_relu
-    mean median var std cov norm transpose inv len limit lim subs grad gradient""".split()  # noqa: SIM905
+    mean median std corr skew kurt len limit lim sup subs rank vec adj pinv
+    pr kl dkl d_kl kl_div entropy""".split()  # noqa: SIM905
+)
+# The same holds for the density of a law with a name.
+NAMED_LAWS = frozenset(
+    """Gam Bin Bet Dir Mult Cat Poi Pois Poiss Poisson Unif Uniform Laplace Cauchy Exponential Categorical
+    Multinomial Dirichlet Wishart Gaussian LogNormal StudentT U_cal W_cal MN""".split()  # noqa: SIM905
 )

@@ -1,225 +1,226 @@
-"""Read tokens into a tree, with Python's precedence. Nothing here is evaluated."""
+"""Read tokens into a tree: Python's precedence, and products with no sign. Nothing here is evaluated."""
 
-import re
-from collections.abc import Collection
-from typing import cast
-
-from stepcheck.formula import calls, tree
-from stepcheck.formula.functions import SPELLINGS
+from stepcheck.formula import averages, conditions, names, operators, tree
+from stepcheck.formula.calls import Group
+from stepcheck.formula.cursor import AND, COMPARISON, NOT, OR, POWER, PRODUCT, RANGE, SUM, Cursor
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP, checked_size
-from stepcheck.formula.tokens import GREEK, Token, error_at, tokenize
-from stepcheck.formula.traits import SIGNS, Relation
-from stepcheck.formula.tree import Formula, FormulaError, Minus, Number, OutOfReach, Symbol
+from stepcheck.formula.tokens import SPACE, TOUCHING, Token
+from stepcheck.formula.tree import Call, Formula, Minus, Number, OutOfReach, Power, Symbol, Times, Transpose
 
-_OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _POWER = range(7)
-_BINDING = {"or": _OR, "|": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
-_BINDING |= dict.fromkeys([*SIGNS, "in", "not"], _COMPARISON)
+_BINDING = {"or": OR, "|": OR, "and": AND, "dots": RANGE, "+": SUM, "-": SUM}
+_BINDING |= dict.fromkeys("*/⊙", PRODUCT) | dict.fromkeys(conditions.SIGNS, COMPARISON)
 _OPERATORS = {"or": tree.Or, "|": tree.Or, "and": tree.And, "+": tree.Plus, "-": tree.Plus}
-_OPERATORS |= {"*": tree.Times, "/": tree.Quotient}
-_CLOSING = {"(": ")", "[": "]", "{": "}", "_{": "}"}
-_OPERANDS = ("number", "name", "library name", "(", "[", "{")
-_CONSTANTS: dict[str, Formula] = {
-    **{name: tree.Constant(name) for name in ("pi", "E", "oo")},
-    **dict.fromkeys(["inf", "Inf", "infinity", "Infinity"], tree.INFINITY),
-    **dict.fromkeys(["True", "true"], tree.TRUE),
-    **dict.fromkeys(["False", "false"], tree.FALSE),
-}
-_USAGE = {name: f"Write {name}(f(i), (i, 1, N))." for name in ("Sum", "Product")}
-_USAGE["log"] = "Write log(x), or log(x, 2) for another base."
-_ALSO_SYMBOLS = ("beta", "gamma", "Gamma", "logit", "diff", "power")
-# The end of t_i, t_ik or x_1, and not that of y_hat, p_x, x_in or theta_ml.
-_SUBSCRIPT = re.compile(r"(.+)_(?!in$|ml$)(0|[1-9][0-9]{0,8}|[cdi-n][cdi-n0-9]?|ijk|ikl|jkl)")
-_DIFFERENTIAL = re.compile(rf"d(?:[A-Za-z]|{'|'.join(GREEK.values())})(?:_\w+)?")
+_ONE, _EULER = Number("1"), tree.Constant("E")
+_NORMS = {"2": "l2norm", "1": "l1norm", "F": "frobenius", "F_rm": "frobenius"}
 
 
-class Parser:
-    """Reads one text. `own` holds the names that the author defined, which no guess may touch."""
-
-    def __init__(self, text: str, own: Collection[str] = ()) -> None:
-        self.text, self.own = text, own
-        self.tokens = tokenize(text)[::-1]
-        self.depth = 0
-        self.places: dict[int, tuple[Formula, int]] = {}
+class Parser(Cursor):
+    depth = 0
+    exponent_end = -1  # where the last exponent with no brackets ended
 
     def formulas(self) -> list[Formula]:
-        """Read the whole text, as formulas with commas between them."""
-        found = self._list(Token("start", "", 0), "end")
+        found = conditions.clauses(self)
         for formula in found:
             checked_size(formula)
         return found
 
-    def error(
-        self, where: Token | Formula, message: str, kind: type[FormulaError] = FormulaError
-    ) -> Exception:
-        if isinstance(where, Token):
-            return error_at(self.text, where.place, message, kind)
-        known = self.places.get(id(where))
-        return error_at(self.text, known[1], message, kind) if known else kind(message)
-
-    def _at(self, token: Token, formula: Formula) -> Formula:
-        self.places.setdefault(id(formula), (formula, token.place))
-        return formula
-
-    def _take(self, *kinds: str) -> Token | None:
-        return self.tokens.pop() if self.tokens[-1].kind in kinds else None
-
-    def _list(self, opening: Token, closing: str, commas: tuple[str, ...] = (",",)) -> list[Formula]:
-        items = []
-        while not self._take(closing):
-            items.append(self._expression(_OR))
-            if self.tokens[-1].kind != closing and not self._take(*commas):
-                token = self.tokens[-1]
-                if token.kind == "end":
-                    raise self.error(opening, f"This bracket is never closed. Add {closing}")
-                if token.kind == "|":
-                    raise self.error(token, calls.BAR)
-                if token.kind == ":=":
-                    raise self.error(token, "A definition goes among the givens, with a name before its :=")
-                if token.text in ("for", "if"):
-                    raise self.error(token, calls.LOOP)
-                if token.kind in _OPERANDS:
-                    raise self.error(token, "An operator is missing. Write * for a product, as in 2*x.")
-                raise self.error(token, f"This {token.text} does not belong here. Check the brackets.")
-        return items
-
-    def _expression(self, level: int) -> Formula:
-        """Read operators for as long as they bind at least as tightly as `level`."""
+    def expression(self, level: int) -> Formula:
         self.depth += 1
-        start = self.tokens[-1]
+        start = self.next
         if self.depth > 2 * MAX_DEPTH:
             raise self.error(start, TOO_DEEP)
-        left = self._at(start, self._operand(level))
-        open_kind = None  # a + b + c is one sum, but (a + b) + c keeps its brackets
-        while (binding := _BINDING.get(self.tokens[-1].kind, -1)) >= level:
-            if self.tokens[-1].kind == "|" and not isinstance(left, tree.Condition):
+        left = self.placed(start, self._operand(level))
+        open_kind: type | None = None  # a + b + c is one sum, but (a + b) + c keeps its brackets
+        ended: list[Formula] = []  # the indices of the sum signs whose terms have ended
+        while (binding := PRODUCT if self.starts_factor() else _BINDING.get(self.next.kind, -1)) >= level:
+            if binding == PRODUCT:
+                left = self._product(left, open_kind)
+            elif binding == COMPARISON:
+                left = conditions.comparisons(self, left)
+            elif binding == RANGE:
+                left = Group("range", left, self.pop() and self.expression(SUM))
+            elif self.next.kind == "|" and (not isinstance(left, tree.Condition) or self.closer == "|"):
                 break
-            if binding == _COMPARISON:
-                left, open_kind = self._at(start, self._comparisons(left)), None
-                continue
-            token = self.tokens.pop()
-            right = self._expression(binding + 1)
-            kind, right = _OPERATORS[token.kind], Minus(right) if token.kind == "-" else right
-            above = left.args[-1] if isinstance(left, tree.Times) else left
-            if (
-                token.kind == "/"
-                and _is_differential(right)
-                and (above.name == "d" or _is_differential(above))
-            ):
-                raise self.error(start, "Write a derivative as Derivative(f(x), x).")
-            args = left.args if kind is open_kind and token.kind != "/" else (left,)
-            left, open_kind = self._at(start, kind(*args, right)), kind
+            else:
+                ended += self.open_sums.get(self.at, [])
+                token = self.pop()
+                right = self.expression(binding + 1)
+                if ended and binding == SUM and any(use in ended for use in right.free()):
+                    raise self.unclear(token, "Sum(a[i] + b[i], i)", "Sum(a[j], j) + b[i]")
+                kind, right = _OPERATORS[token.kind], Minus(right) if token.kind == "-" else right
+                left = kind(*(left.args if kind is open_kind else [left]), right)
+            self.placed(start, left)
+            open_kind = type(left) if binding != COMPARISON else None
         self.depth -= 1
         return left
 
-    def _comparisons(self, left: Formula) -> Formula:
-        links: list[Formula] = []
-        while token := self._take(*SIGNS, "in", "not"):
-            if token.kind == "not" and not self._take("in"):
-                raise self.error(
-                    token, "Write `and` or `or` between conditions, and Normal(t, m, v) for a density."
-                )
-            if token.kind in SIGNS:
-                right = self._expression(_SUM)
-                links.append(tree.Comparison(cast(Relation, token.kind), left, right))
-                left = right
-            elif self.tokens[-1].kind in ("(", "["):
-                raise self.error(token, calls.SETS)
-            else:
-                link = self._call(token, "Contains", [left, self._expression(_SUM)])
-                links.append(link if token.kind == "in" else tree.Not(link))
-        return tree.combined(tree.And, links)
+    def _product(self, left: Formula, open_kind: type | None) -> Formula:
+        sign = self.take("*", "/", "⊙")
+        if sign is None:
+            self._refuse_unclear_factor(left, open_kind)
+        factors = left.args if open_kind is Times else (left,)
+        right = self.expression(POWER)
+        if sign and sign.kind == "/":
+            return tree.Quotient(left, right)
+        if sign and sign.kind == "⊙":
+            if sum(self.rank(factor) > 0 for factor in factors) > 1 or self.starts_factor():
+                raise self.unclear(sign, "hadamard(A*u, v)", "A*hadamard(u, v)")
+            return Call("hadamard", left, right)
+        if sign and sign.text != "*" and all(map(self._is_column, (left, right))):
+            if sign.text == "×":
+                raise self.error(sign, "Write `dot(a, b)` or `a*b.T`. There is no cross product.", OutOfReach)
+            return Call("dot", left, right)
+        return Times(*factors, right)
+
+    def _is_column(self, formula: Formula) -> bool:
+        return self.rank(formula) == 1 and self.rank(Times(Transpose(formula), formula)) == 0
+
+    def _refuse_unclear_factor(self, left: Formula, open_kind: type | None) -> None:
+        """Look at a factor that follows with no sign."""
+        token, before = self.next, self.tokens[self.at - 1]
+        if token.kind == "number" and (not self.latex or before.kind == "number"):
+            raise self.error(
+                token, "An operator is missing. Write `x*2` for a product, and 1000 with no gap."
+            )
+        if before.kind == "number" and self.sees("frac", "{", "number", "}", "{", "number", "}"):
+            raise self.unclear(token, "2*(1/2)", "2 + 1/2")
+        is_word = token.kind in ("sum", "prod", "∫") or token.style == "operator"
+        if open_kind is tree.Quotient and token.gap != SPACE and not (is_word and token.gap):
+            raise self.unclear(token, "1/(2*a)", "(1/2)*a")
+        if self.exponent_end == self.at and token.kind == "name" and token.gap == TOUCHING:
+            raise self.unclear(token, "x^(2*a)", "x^2*a")
 
     def _operand(self, level: int) -> Formula:
-        if self._take("not"):
-            return tree.Not(self._expression(max(level, _NOT)))
-        if sign := self._take("-", "+"):
+        if self.take("not", "~"):
+            return tree.Not(self.expression(max(level, NOT)))
+        if sign := self.take("-", "+"):
             # A leading minus covers its whole term, as a reader takes it to.
-            operand = self._expression(max(level, _PRODUCT))
+            operand = self.expression(max(level, PRODUCT))
             return Minus(operand) if sign.kind == "-" else operand
-        start = self.tokens[-1]
-        base = self._at(start, self._atom())
-        if raised := self._take("raised"):
-            power = Parser(raised.text).formulas()[0]
-        elif self._take("**"):
-            power = self._expression(_POWER)
+        start = self.next
+        base = self._atom()
+        while True:
+            self.placed(start, base)
+            if self.take("ᵀ"):
+                base = Transpose(base)
+            elif token := self.take("!"):
+                if self.sees("!"):
+                    raise self.error(
+                        token, "There is no double factorial. Write it as a product.", OutOfReach
+                    )
+                base = Call("factorial", base)
+            elif raised := self.take("raised"):
+                base = Power(base, Parser(raised.text).formulas()[0])
+            elif token := self.take("**"):
+                base = self._raised(base, token)
+            elif self.closer == "‖" and self.sees("_{", "name", "="):
+                base = Group("entries", base, *operators.ranges(self, start))
+            elif self._sees_subscript(base):
+                base = tree.Element(base, *names.subscripts(self, self.pop()))
+            else:
+                return base
+
+    def _sees_subscript(self, base: Formula) -> bool:
+        if self.next.kind != "[" or self.latex or self.next.gap or isinstance(base, Number):
+            return self.next.kind == "_{" and not isinstance(base, Number)
+        return self.tokens.contents(self.at) in ("one name", "list") or self.rank(base) > 0
+
+    def _raised(self, base: Formula, sign: Token) -> Formula:
+        is_e = base == Symbol("e") and "e" not in self.usage.own | self.usage.shaped and not self.usage.has_e
+        if (inverted := self._transposes(base, sign, is_e)) is not None:
+            return Transpose(Power(base, Minus(_ONE)) if inverted else base)
+        if opening := self.take("{"):
+            power = self.single(opening)
         else:
-            return base
-        if base == Symbol("e") and not isinstance(power, Number) and "e" not in self.own:
-            raise self.error(start, calls.EULER)
-        if power == Symbol("T") and base.name in ("w", "W", "theta", "X"):
-            raise self.error(
-                start, "There is no transpose here. Write Sum(w[d]*x[d], (d, 1, D)).", OutOfReach
-            )
-        return tree.Power(base, power)
+            power = self.expression(POWER)
+            self.exponent_end = self.at if self.tokens[self.at - 1].kind in ("name", "number") else -1
+        if (is_e and not isinstance(power, Number)) or (self.latex and base == _EULER):
+            return Call("exp", power)
+        if self.latex and isinstance(base, tree.Unknown) and self.sees("(") and self.next.gap != SPACE:
+            names.refuse_power_of_function(self, base, power)
+        return Power(base, power)
+
+    def _transposes(self, base: Formula, sign: Token, is_e: bool) -> bool | None:
+        """Take the T of x^T or A^{-T}, and say whether it has a minus. None means an exponent."""
+        is_bracket = self.next.kind == "{" or (self.next.kind == "(" and self.rank(base) > 0)
+        place = self.at + is_bracket
+        inverted = self.tokens[place].kind == "-"
+        mark, end = self.tokens[place + inverted], place + inverted + 1 + is_bracket
+        if not (mark.kind == "ᵀ" or (mark.text == "T" and sign.text == "^")):
+            return None
+        if self.tokens.after(self.at) != end if is_bracket else self.tokens[end].kind in ("_{", "["):
+            return None
+        if mark.kind == "name" and (self.usage.is_number("T") or "T" in self.usage.own):
+            if self.rank(base) == 2:
+                raise self.error(mark, "T is a number in this step. Write `X.T` for a transpose.")
+            if self.rank(base) == 0:
+                return None
+        if mark.kind == "name" and (not any(base.free()) or (is_e and not self.usage.shaped)):
+            return None
+        self.at = end
+        return inverted
 
     def _atom(self) -> Formula:
-        token = self.tokens.pop()
-        if token.kind == "number":
-            return Number(token.text)
-        if token.kind in ("name", "library name"):
-            return self._named(token)
-        if token.kind in ("(", "[", "{"):
-            items = self._list(token, _CLOSING[token.kind])
-            if token.kind == "{":
-                return calls.Group("set", *items)
-            return items[0] if len(items) == 1 else calls.Group("tuple", *items)
-        if token.kind == "|":
-            raise self.error(token, "Write Abs(x) for |x|.")
-        if token.kind == "end":
-            raise self.error(token, "The formula ends too soon: a number, a name or a bracket should follow.")
+        token = self.pop()
+        match token.kind:
+            case "number" if self.sees("_{") and token.text in "01":
+                return names.indicator_or_ones(self, token)
+            case "number":
+                return Number(token.text)
+            case "name":
+                return names.named(self, token)
+            case "{" if not self.latex:
+                return Group("set", *self.listed(token))
+            case "(" | "[" | "{":
+                return self.single(token)
+            case "⟨":
+                items = self.listed(token)
+                if len(items) == 2 and not self.sees("_{"):
+                    return Call("dot", *items)
+                below = self.listed(self.pop()) if self.sees("_{") else []
+                return averages.averaged(self, token, "Expectation", items, below)
+            case "|" | "‖" if token.style in ("", "opens"):
+                return self._between_bars(token)
+            case "frac" if not operators.sees_derivative(self):
+                return tree.Quotient(self.single(self.pop()), self.single(self.pop()))
+            case "cases":
+                return conditions.cases(self, token)
+            case "frac" | "∂" | "∇" | "∫" | "sum" | "prod":
+                return operators.operator(self, token)
+            case "end":
+                raise self.error(
+                    token, "The formula ends too soon: a number, a name or a bracket should follow."
+                )
+        self.at -= 1
+        if token.kind in ("dots", "numbers", "&", "row", "'", "|", "‖"):
+            raise self.stray()
         raise self.error(token, f"A number, a name or a bracket should come before this {token.text}")
 
-    def _named(self, token: Token) -> Formula:
-        name, subscripts = token.text, list[Formula]()
-        while name not in self.own and (match := _SUBSCRIPT.fullmatch(name)):
-            name, places = match[1], [match[2]] if match[2].isdigit() else match[2]
-            subscripts[:0] = [(Number if place.isdigit() else Symbol)(place) for place in places]
-        function = None if name in self.own else SPELLINGS.get(name.lower())
-        if function and name not in _ALSO_SYMBOLS and (subscripts or self.tokens[-1].kind != "("):
-            advice = _USAGE.get(function, "")
-            raise self.error(
-                token, f"{name} is a function, so round brackets must follow it. {advice}".strip()
-            )
-        if opening := self._take("("):
-            args = self._list(opening, ")", (",", "|") if function in ("Normal", "Bern") else (",",))
-            if token.text in self.own:
-                return tree.Apply(token.text, *args)
-            if self.text[token.place] == "γ" or (subscripts and not token.text[-1].isdigit()):
-                raise self.error(token, calls.product_or_call(token.text))
-            if token.kind == "library name" and not function:
-                raise self.error(token, calls.lacking(name), OutOfReach)
-            return self._call(token, token.text, args)
-        while opening := self._take("[", "_{"):
-            places = self._list(opening, _CLOSING[opening.kind])
-            if not places:
-                raise self.error(opening, f"A subscript is missing. Write {name}[i].")
-            subscripts += places if opening.kind == "[" else self._braced(opening, places)
-        if not subscripts:
-            if name.lower() == "nan" or (token.kind == "library name" and name not in _CONSTANTS):
-                raise self.error(token, f"{name} is not a real number.")
-            return Symbol(name) if name in self.own else _CONSTANTS.get(name) or Symbol(name)
-        if name == "E" and name not in self.own:
-            raise self.error(token, "Write an expectation as a sum or an integral.", OutOfReach)
-        if name == "delta" and len(subscripts) == 2 and name not in self.own:
-            raise self.error(token, "Write KroneckerDelta(i, j), or give your own array another name.")
-        return tree.Entry(name, *subscripts)
+    def _between_bars(self, opening: Token) -> Formula:
+        later = [n for n in range(self.at + 1, len(self.tokens)) if self.tokens[n].kind == "|"]
+        touches = opening.kind == "|" and self.sees("|") and self.next.place == opening.place + 1
+        doubled = touches and len(later) > 1 and later[1] == later[0] + 1  # ||x||, and not ||x| - 1|
+        self.at += doubled
+        outer, self.closer = self.closer, opening.kind
+        inside = self.expression(SUM)
+        self.closer = outer
+        for _ in range(2 if doubled else 1):
+            if self.next.style in ("opens", "parts"):
+                raise self.stray()
+            self.close(opening, opening.kind)
+        if opening.kind == "‖" or doubled:
+            return self._norm(inside)
+        return Call("det" if self.rank(inside) == 2 else "Abs", inside)
 
-    def _braced(self, opening: Token, places: list[Formula]) -> list[Formula]:
-        """The subscripts of t_{i,k} or t_{ik}."""
-        if len(places) > 1 or not isinstance(places[0], Symbol) or len(word := places[0].name) == 1:
-            return places
-        if not _SUBSCRIPT.fullmatch(f"t_{word}"):
-            raise self.error(
-                opening, f"Write a name such as y_{word} with no braces, or put commas between indices."
-            )
-        return list(Parser(f"t_{word}").formulas()[0].args)
-
-    def _call(self, token: Token, name: str, args: list[Formula]) -> Formula:
-        try:
-            return calls.build(name, args)
-        except FormulaError as error:
-            raise self.error(token, str(error), type(error)) from None
-
-
-def _is_differential(formula: Formula) -> bool:
-    return isinstance(formula, tree.Unknown) and bool(_DIFFERENTIAL.fullmatch(formula.name))
+    def _norm(self, inside: Formula) -> Formula:
+        name, below = "l2norm", self.take("_{")
+        if below and not (name := _NORMS.get(self.single(below).name, "")):
+            advice = "`norm(x)`, `l1norm(x)` and `frobenius(A)`"
+            raise self.error(below, f"The norms that the checker knows are {advice}.", OutOfReach)
+        # The book's own norms, which may run over a range of entries.
+        is_square = [token.text for token in self.tokens[self.at : self.at + 4]] == [*"^{2}"]
+        if below and name == "l2norm" and is_square and self.latex and not self.rank(inside):
+            self.at, name = self.at + 4, "sqnorm"
+        if below and name in ("sqnorm", "l1norm") and isinstance(inside, Group) and inside.name == "entries":
+            return self.call(below, name, inside.args)
+        return Call(name, inside)

@@ -5,17 +5,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from stepcheck.formula import tree
+from stepcheck.formula.calls import has_loose_factor
 from stepcheck.formula.definitions import as_shown
 from stepcheck.formula.functions import FUNCTIONS
-from stepcheck.formula.lettering import lettered, vectors
-from stepcheck.formula.text import chain_of
+from stepcheck.formula.lettering import (
+    DENSITIES,
+    FUNCTION_LETTER,
+    are_indices,
+    lettered,
+    vectors,
+    without_bar,
+)
+from stepcheck.formula.text import chain_of, has_no_limits, law_at, quantified
 from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Minus, Number, Plus, Quotient, Times
 
 RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _CONSTANTS = {"pi": r"\pi", "E": r"\mathrm{e}", "oo": r"\infty"}
-_TAKEN = ("sigma", "psi", "Gamma")  # before a bracket, these are the sigmoid, digamma and gamma functions
+_TAKEN = {"sigma": "sigmoid", "psi": "digamma", "Gamma": "gamma"}  # what these are before a bracket
 _OPENING = re.compile(r"(\\left|\\bigg?l)?\(")
-_NORMS = {"sqnorm": "_{2}^{2}", "l1norm": "_{1}"}
+_NORMS = {"sqnorm": "_{2}^{2}", "l1norm": "_{1}", "l2norm": "", "frobenius": "_{F}"}
+_AVERAGES = {"E": r"\mathbb{E}", "Var": r"\operatorname{Var}", "Cov": r"\operatorname{Cov}"}
+_NUMBERS = {tree.Real: "R", tree.Whole: "Z", tree.Natural: "N"}
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin)(?![a-z])")
 
 # Marks for the places where a line may break, best first, and how many signs fit across a phone.
@@ -24,12 +34,21 @@ _ROOM = 26
 
 
 def to_latex(formula: Formula, bold: frozenset[str] | None = None) -> str:
-    return _Printer(vectors(formula) if bold is None else bold).show(_flattened(as_shown(formula)))
+    return _printed(formula, vectors(formula) if bold is None else bold, breaks=False)
 
 
 def pieces(formula: Formula) -> list[str]:
     """The formula in parts that are each whole LaTeX, so that a line can wrap between them."""
-    return _split(_Printer(vectors(formula), breaks=True).show(_flattened(as_shown(formula))), _BREAKS)
+    return _split(_printed(formula, vectors(formula), breaks=True), _BREAKS)
+
+
+def _printed(formula: Formula, bold: frozenset[str], breaks: bool) -> str:
+    formula = _flattened(as_shown(formula))
+    symbols = [node.name for node in formula.walk() if isinstance(node, tree.Symbol)]
+    taken = frozenset(_TAKEN[name] for name in _TAKEN if name in symbols)
+    exponents = [node.exponent for node in tree.find(tree.Power, formula)]
+    raised = sum(each in (tree.Symbol("T"), Minus(tree.Symbol("T"))) for each in exponents)
+    return _Printer(bold, taken, symbols.count("T") > raised, breaks).show(formula)
 
 
 def _split(latex: str, marks: str) -> list[str]:
@@ -62,7 +81,12 @@ def _flattened(formula: Formula) -> Formula:
 def _is_atom(formula: Formula) -> bool:
     """Whether it is read as one sign, so that it needs no brackets anywhere."""
     if isinstance(formula, Call):
-        return formula.name not in ("log", "loggamma", "exp", "sqrt", "factorial", "norm", *_NORMS)
+        return (
+            formula.name not in ("log", "loggamma", "exp", "sqrt", "factorial", "norm", "hadamard", *_NORMS)
+            or formula.name == "l2norm"
+        )
+    if isinstance(formula, tree.Average | tree.Element):
+        return True
     return isinstance(formula, tree.Named) and not (isinstance(formula, Number) and "e" in formula.name)
 
 
@@ -73,7 +97,7 @@ def _is_short(exponent: Formula) -> bool:
 
 def _is_quotient(formula: Formula) -> bool:
     """Whether it is a derivative that is set as one fraction, as ∂y/∂x is."""
-    return isinstance(formula, Derivative) and (
+    return type(formula) is Derivative and (
         isinstance(formula.body, tree.Unknown) or _is_quotient(formula.body)
     )
 
@@ -85,6 +109,8 @@ def _is_index(formula: Formula) -> bool:
 @dataclass(frozen=True)
 class _Printer:
     bold: frozenset[str]
+    spelled: frozenset[str]  # the functions whose usual letter is a number here
+    has_t: bool  # whether T is plainly a number here, so that x^T is no transpose
     breaks: bool = False  # whether to mark where the line may break
     script: bool = False  # whether this is a subscript or an exponent
     followed: bool = False  # whether more of the line comes after it
@@ -101,7 +127,7 @@ class _Printer:
                 return f"{factor}10^{{{power}}}" if power else digits
             case tree.Constant(name):
                 return _CONSTANTS[name]
-            case tree.Symbol(name) | tree.Array(name):
+            case tree.Symbol(name) | tree.Array(name) | tree.Law(name):
                 return lettered(name, bold=name in self.bold)
             case tree.Entry(name):
                 return lettered(name, self.subscript(args), bold=name == "x" and name in self.bold)
@@ -109,29 +135,59 @@ class _Printer:
                 return self.application(name, args)
             case Plus():
                 early = replace(self, followed=True)
-                terms = [early.grouped(args[0], Plus), *map(early.signed, args[1:-1]), self.signed(args[-1])]
+                ends = [not _runs_on(term, args[place + 1 :]) for place, term in enumerate(args)]
+                terms = [
+                    early.grouped(args[0], Plus, last=ends[0]),
+                    *map(early.signed, args[1:-1], ends[1:]),
+                    self.signed(args[-1]),
+                ]
                 return f" {self.mark(0)}".join(terms)
             case Minus(operand):
-                return f"- {self.grouped(operand, Plus, Minus)}"
+                return f"- {self.grouped(operand, Plus, Minus, last=last)}"
             case Times():
-                return self.product(args)
+                return self.product(args, last)
             case Quotient(top, bottom):
                 if self.script and all(map(_is_atom, args)):
                     return "/".join(map(self.show, args))
-                return rf"\frac{{{self.whole(top)}}}{{{self.whole(bottom)}}}"
+                above, below = self.whole(top), self.whole(bottom)
+                if re.match(r"d\b", above):  # it must not look like a derivative
+                    below = re.sub(r"^d (\\, )?(?![-+]|\\cdot)", r"d \\cdot ", below)
+                return rf"\frac{{{above}}}{{{below}}}"
             case tree.Power(base, exponent):
-                shown = self.show(base)
-                if not _is_atom(base) or "^" in shown.rpartition(")")[2]:
-                    shown = self.bracket(shown)
-                return f"{shown}^{{{self.small(exponent)}}}"
+                raised = self.small(exponent)
+                # Double braces tell a power from a transpose or a tag.
+                is_marked = (_is_word(exponent) or (raised in ("T", "- T") and not self.has_t)) and any(
+                    base.free()
+                )
+                return f"{self.base(base)}^{{{f'{{{raised}}}' if is_marked else raised}}}"
+            case tree.Transpose(tree.Power(base, Minus(Number("1")))):
+                return rf"{self.base(base)}^{{-\top}}"
+            case tree.Transpose(operand):
+                return rf"{self.base(operand)}^{{\top}}"
+            case tree.Element(whole=whole, subscripts=places):
+                return f"{self.bracket(self.show(whole))}_{{{self.subscript(places)}}}"
+            case tree.Average(drawn=drawn, word=word):
+                below = f"_{{{self.small(drawn)}}}" if drawn else ""
+                inside = ", ".join(map(self.whole, formula.values))
+                return _AVERAGES[word] + below + self.bracket(inside, "[", "]")
             case Call(name):
                 return self.call(name, args, last)
             case tree.Counted(body):
                 sign = r"\sum" if isinstance(formula, tree.Sum) else r"\prod"
-                return f"{sign}{self.counter(formula)} {self.operand(body)}"
+                is_loose = (
+                    isinstance(formula, tree.Product)
+                    and isinstance(body, Times | Quotient if self.script else Times)
+                    and has_loose_factor(body, [formula.index])
+                )
+                inside = self.bracket(self.show(body), "[", "]") if is_loose else self.operand(body)
+                return f"{sign}{self.counter(formula)} {inside}"
             case tree.Integral(body, index, lower, upper):
                 inside = rf"{replace(self, followed=True).operand(body)} \,\mathrm{{d}}{self.show(index)}"
                 return rf"\int_{{{self.small(lower)}}}^{{{self.small(upper)}}} {inside}"
+            case tree.Gradient(body, variable):
+                twice = isinstance(body, tree.Gradient) and body.variable == variable
+                sign = rf"\nabla_{{{self.small(variable)}}}" + "^{2}" * twice
+                return f"{sign} {self.differentiated(body.args[0] if twice else body)}"
             case Derivative():
                 return self.derivative(formula)
             case tree.Piecewise():
@@ -141,7 +197,15 @@ class _Printer:
                 return rf"\operatorname*{{arg\,{word[3:]}}}_{{{parameters}}} \, {self.operand(objective)}"
         return replace(self, breaks=False).condition(formula)
 
+    def base(self, formula: Formula) -> str:
+        """What a superscript is set on."""
+        shown = self.show(formula)
+        is_raised = "^" in re.split(r"\)|\]|\\r[vV]ert|\\rangle", shown)[-1]
+        return self.bracket(shown) if is_raised or not _is_atom(formula) else shown
+
     def counter(self, binder: Binder) -> str:
+        if has_no_limits(binder):
+            return f"_{{{self.small(binder.index)}}}"
         return f"_{{{self.small(binder.index)}={self.small(binder.lower)}}}^{{{self.small(binder.upper)}}}"
 
     def mark(self, rank: int) -> str:
@@ -168,13 +232,15 @@ class _Printer:
     def grouped(self, formula: Formula, *loose: type[Formula], last: bool = True) -> str:
         return self.bracket(self.show(formula)) if isinstance(formula, loose) else self.show(formula, last)
 
-    def signed(self, term: Formula) -> str:
-        return self.show(term) if isinstance(term, Minus) else f"+ {self.grouped(term, Plus)}"
+    def signed(self, term: Formula, last: bool = True) -> str:
+        return (
+            self.show(term, last) if isinstance(term, Minus) else f"+ {self.grouped(term, Plus, last=last)}"
+        )
 
     def operand(self, body: Formula) -> str:
         """What a sum, an argmin or a derivative acts on. It reaches to the end of the term."""
         inside = self.show(body)
-        if not isinstance(body, Plus | Minus):
+        if not isinstance(body, Plus | Minus) and not tree.is_call(body, "hadamard", 2):
             return inside
         return self.bracket(inside, *("[]" if "(" in inside or _TALL.search(inside) else "()"))
 
@@ -188,36 +254,48 @@ class _Printer:
     def subscript(self, places: Sequence[Formula]) -> str:
         # Two letters side by side are two subscripts, so a product needs its brackets.
         shown = [
-            f"({self.small(place)})" if isinstance(place, Times) else self.small(place) for place in places
+            f"({self.small(place)})" if isinstance(place, Times) or _is_word(place) else self.small(place)
+            for place in places
         ]
         joined = all(len(place) == 1 for place in shown) and sum(map(str.isdigit, shown)) < 2
+        joined = joined and are_indices("".join(shown))
         return ("" if joined else ",").join(shown)
 
     def application(self, name: str, args: Sequence[Formula]) -> str:
         """y(x, theta) is y(x; θ), y(x, k, theta) is y_k(x; θ), and p(t, x) is p(t | x)."""
-        density, model = name in ("p", "q"), len(args) > 1 and args[-1].name == "theta" and not args[-1].args
+        name, bar = without_bar(name, len(args))
+        density, model = (
+            bool(bar) or name in DENSITIES,
+            len(args) > 1 and args[-1].name == "theta" and not args[-1].args,
+        )
         subscript = ""
         if model and not density and len(args) > 2 and _is_index(args[-2]):
             subscript, args = self.subscript(args[-2:-1]), [*args[:-2], args[-1]]
         commas = [","] * (len(args) - 1)
-        if model:
+        if model and (bar or not density):
             commas[-1] = ";"
-        if density and commas:
-            commas[0] = r" \mid"
+        if bar:
+            commas[bar - 1] = r" \mid"
         taken = name in _TAKEN and len(args) == 1
-        return (rf"\mathit{{{name}}}" if taken else lettered(name, subscript)) + self.listed(args, commas)
+        return (rf"\mathit{{{name}}}" if taken else lettered(name, subscript, function=True)) + self.listed(
+            args, commas
+        )
 
-    def product(self, factors: Sequence[Formula]) -> str:
+    def product(self, factors: Sequence[Formula], ends: bool) -> str:
         shown = ""
         # Once a number needs a dot before it, every factor gets one.
         dotted = any(isinstance(factor, Number) for factor in factors[1:])
         for place, factor in enumerate(factors):
             before = factors[place - 1]
             # After one bracketed sum, the next gets brackets too.
-            last = place == len(factors) - 1 and not (
-                isinstance(factor, Binder) and isinstance(before, Binder)
+            last = (
+                ends
+                and place == len(factors) - 1
+                and not (isinstance(factor, Binder) and isinstance(before, Binder))
             )
             latex = self.grouped(factor, Plus, Minus, last=last)
+            if tree.is_call(factor, "hadamard", 2):
+                latex = self.bracket(latex)
             if self.script and isinstance(factor, Quotient) and not latex.startswith(r"\frac"):
                 latex = f"({latex})"
             if place:
@@ -243,7 +321,18 @@ class _Printer:
                 return rf"\sqrt{{{self.whole(first)}}}"
             case "Abs":
                 return self.bracket(self.whole(first), r"\lvert ", r"\rvert")
-            case "sqnorm" | "l1norm":
+            case "dot":
+                return self.bracket(", ".join(map(self.whole, args)), r"\langle ", r"\rangle")
+            case "hadamard":
+                parts = [self.show(arg) if _is_atom(arg) else self.bracket(self.show(arg)) for arg in args]
+                return r" \odot ".join(parts)
+            case "eye" | "ones":
+                return rf"\mathbf{{{'I' if name == 'eye' else '1'}}}_{{{self.subscript(args)}}}"
+            case _ if name in self.spelled:
+                return self.function(rf"\operatorname{{{name}}}", args)
+            case "loggamma" if "gamma" in self.spelled:
+                return self.function(r"\log", [Call("gamma", first)])
+            case _ if name in _NORMS:
                 return self.bracket(self.whole(first), r"\lVert ", r"\rVert") + _NORMS[name]
             case "norm" if isinstance(first, tree.Sum):
                 vector = self.bracket(self.whole(first.body.args[0])) + self.counter(first)
@@ -264,7 +353,7 @@ class _Printer:
 
     def derivative(self, formula: Formula) -> str:
         body, variables = formula, list[Formula]()
-        while isinstance(body, Derivative):
+        while type(body) is Derivative:
             body, variable = body.args
             variables.append(variable)
         order = f"^{{{len(variables)}}}" * (len(variables) > 1)
@@ -273,8 +362,10 @@ class _Printer:
         below = r" \, ".join(rf"\partial {self.whole(variable)}" for variable in variables)
         if _is_quotient(formula):
             return rf"\frac{{\partial{order} {self.whole(body)}}}{{{below}}}"
-        inside = self.bracket(self.show(body), "[", "]") if isinstance(body, Times) else self.operand(body)
-        return rf"\frac{{\partial{order}}}{{{below}}} {inside}"
+        return rf"\frac{{\partial{order}}}{{{below}}} {self.differentiated(body)}"
+
+    def differentiated(self, body: Formula) -> str:
+        return self.bracket(self.show(body), "[", "]") if isinstance(body, Times) else self.operand(body)
 
     def cases(self, formula: tree.Piecewise, last: bool) -> str:
         match formula.cases:
@@ -295,10 +386,56 @@ class _Printer:
         match formula:
             case tree.Member(value=value, options=options):
                 return rf"{self.show(value)} \in \{{{', '.join(map(self.show, options))}\}}"
+            case tree.Declaration():
+                return self.declaration(formula)
             case tree.Not(operand):
                 return rf"\text{{not }} {self.bracket(self.show(operand))}"
         parts = (self.show(a) if chain_of(a) else self.grouped(a, tree.And, tree.Or) for a in formula.args)
         return rf" \text{{ {formula.word} }} ".join(parts) or r"\text{true}"
+
+    def declaration(self, formula: Formula) -> str:
+        match formula:
+            case tree.Typed(value=value, sizes=sizes):
+                shape = r" \times ".join(
+                    self.grouped(size, Plus) if sizes[1:] else self.small(size) for size in sizes
+                )
+                return (
+                    rf"{self.show(value)} \in \mathbb{{{_NUMBERS[type(formula)]}}}"
+                    + f"^{{{shape}}}" * bool(sizes)
+                )
+            case tree.Drawn(variables=variables):
+                sign = r"\overset{\text{iid}}{\sim}" if isinstance(formula, tree.Sampled) else r"\sim"
+                law = law_at(formula)
+                shown = (
+                    self.function(FUNCTIONS[law.name].shown, law.args)
+                    if isinstance(law, Call)
+                    else self.show(law)
+                )
+                return (
+                    f"{self.listed(variables) if variables[1:] else self.show(variables[0])} {sign} {shown}"
+                )
+            case tree.Independent():
+                return r" \perp ".join(map(self.show, formula.args))
+            case tree.ForAll():
+                condition, heads = quantified(formula)
+                shown = self.show(condition)
+                for index, *ends in heads:
+                    span = " = " + r", \dots, ".join(map(self.show, ends)) if ends else ""
+                    shown += rf" \text{{ for all }} {self.show(index)}{span}"
+                return shown
+        return self.show(formula.args[0]) + (
+            r" \succ 0" if isinstance(formula, tree.Definite) else r" \succeq 0"
+        )
+
+
+def _runs_on(term: Formula, later: Sequence[Formula]) -> bool:
+    """Whether a later term holds the index of a sum in this one, and so would seem to be inside it."""
+    indices = [node.index for node in tree.find(tree.Counted, term)]
+    return bool(indices) and any(use in indices for each in later for use in each.free())
+
+
+def _is_word(formula: Formula) -> bool:
+    return isinstance(formula, tree.Symbol) and lettered(formula.name).startswith(r"\mathrm")
 
 
 def _times(before: Formula, factor: Formula, latex: str) -> str:
@@ -307,7 +444,10 @@ def _times(before: Formula, factor: Formula, latex: str) -> str:
     called = isinstance(before, tree.Symbol) and before.name in _TAKEN and _OPENING.match(latex)
     if latex[0].isdigit() or mixed or called or (isinstance(before, Number) and "e" in before.name):
         return r"\cdot "
+    # The gap tells a factor from a function.
     apart = _stands_apart(before) or _stands_apart(factor)
+    letter = (before.base if isinstance(before, tree.Power) else before).name
+    apart |= bool(_OPENING.match(latex) and (FUNCTION_LETTER.fullmatch(letter) or letter in ("sigma", "E")))
     return r"\, " if not isinstance(before, Number) and (apart or latex.startswith(("(", r"\bigl("))) else ""
 
 

@@ -1,39 +1,74 @@
 """Refuse typed text that probably means something other than it says."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from stepcheck.formula import tree
-from stepcheck.formula.calls import EULER
-from stepcheck.formula.tokens import GREEK
+from stepcheck.formula.tokens import GREEK_NAMES
 from stepcheck.formula.tree import Counted, Entry, Formula, Symbol, find
 from stepcheck.formula.validation import Complaint, unplaced
 
-_GLUED = re.compile(r"(log|ln|exp|sqrt)(.+)")
 
-
-def validate_typing(formula: Formula, error: Complaint) -> None:
+def validate_typing(formula: Formula, error: Complaint, whole: Collection[str] = ()) -> None:
+    """`whole` holds the names that are known to be one name each."""
     nodes = list(formula.walk())
-    operands = [arg for node in nodes if not isinstance(node, tree.Apply) for arg in node.args]
-    numbers = {arg.name for arg in operands if isinstance(arg, Symbol)}
     for node in nodes:
         match node:
-            case tree.Apply(name, (tree.Plus(),)) | tree.Call(name, (tree.Plus(),)) if name in numbers:
-                advice = f"Write {name}*(...) for a product, or give the number another name."
-                raise error(node, f"{name} is used both as a number and as a function. {advice}")
-            case tree.Times() if tree.Constant("pi") in node.args and Symbol("e") in node.args:
-                raise error(node, EULER)
-            case Symbol(name) if (glued := _GLUED.fullmatch(name)) and tree.relation_of(formula) != "=":
-                if glued[2] in numbers or glued[2].isdigit():
-                    raise error(
-                        node, f"{name} is one name. Write {glued[1]}({glued[2]}), or use another name."
-                    )
+            case tree.Derivative() | tree.Optimizer():
+                _validate_varied(node.args[0], {each.name for each in node.args[1:]}, whole, error)
             case Entry(name, subscripts) if any(map(_is_fractional, subscripts)):
-                raise error(node, f"A subscript is a whole number. Write {name}*(...) for a product.")
+                raise error(node, f"A subscript is a whole number. Write `{name}*(1 - x)` for a product.")
     sums = [node for node in nodes if isinstance(node, Counted)]
     for node in sums:
         _validate_summand(node.body, node.index.name, {each.index.name for each in sums}, error)
     validate_subscripts([formula], error)
+
+
+def _validate_varied(body: Formula, variables: set[str], whole: Collection[str], error: Complaint) -> None:
+    """Refuse a name that seems to hold the variable of a derivative, as wx and p_theta(x) do."""
+    for use in body.free():
+        if use.name in whole or use.name in variables or use.name in GREEK_NAMES or use.traits is not None:
+            continue
+        for name in variables:
+            other = use.name.removeprefix(name) if use.name.startswith(name) else use.name.removesuffix(name)
+            is_product = (
+                other != use.name
+                and other.isalpha()
+                and len(other) == 1
+                and other != "d"
+                and not isinstance(use, tree.Apply)
+            )
+            if is_product:
+                advice = f"Write `{name}*{other}` for a product, or use another name."
+                raise error(use, f"{use.name} is one name, so it does not vary with {name}. {advice}")
+            is_own_variable = any(arg.mentions([name]) for arg in use.args)
+            if isinstance(use, tree.Apply) and name in use.name.split("_")[1:] and not is_own_variable:
+                advice = f"Put it among the arguments, as in `f(x, {name})`, or use another name."
+                raise error(use, f"{use.name} is one name, so it does not vary with {name}. {advice}")
+
+
+def validate_doubt(part: Formula, meant: Formula, lines: Sequence[Formula], error: Complaint) -> None:
+    """Refuse paper notation that is clear by itself, but not in a step. `meant` has definitions filled in."""
+    if isinstance(part, tree.Integral):
+        if part.index.name in tree.free_names(lines, Symbol):
+            advice = "Give its limits, as in `Integral(f(z), (z, -oo, oo))`."
+            raise error(
+                part,
+                f"{part.index} also stands outside this integral, so it may be an antiderivative. {advice}",
+            )
+    elif isinstance(meant, tree.Derivative):
+        body, variable = meant.args
+        while isinstance(body, tree.Derivative | tree.Minus) or (
+            isinstance(body, tree.Call) and not body.args[1:]
+        ):
+            body = body.args[0]
+        if isinstance(body, tree.Unknown) and not body.mentions([variable.name]):
+            shown = tree.Apply(body.name, *body.args, variable)
+            ways = f"Write `{shown}`, or define {body} with := among the givens."
+            raise error(part, f"Nothing says how {body} depends on {variable}, so this would be 0. {ways}")
+    elif tree.is_call(part, "const"):
+        raise error(
+            part, r"Say what the constant is, as in \operatorname{const}(\log 2), or compare two argmin."
+        )
 
 
 def validate_subscripts(formulas: Sequence[Formula], error: Complaint = unplaced) -> None:
@@ -61,12 +96,13 @@ def _validate_summand(body: Formula, index: str, counters: set[str], error: Comp
     constant = all(use.name != index for use in uses)
     for use in uses:
         base, *tags = use.name.split("_")
+        tags = [tag for tag in tags if tag not in ("bb", "rm")]
         marked = any(
             tag == index or index in set(tag) and (len(tag) == 2 or set(tag) <= counters) for tag in tags
         )
         stem = use.name.removesuffix(index)
-        if constant and stem != use.name and (len(stem) == 1 or stem in GREEK.values()):
+        if constant and stem != use.name and (len(stem) == 1 or stem in GREEK_NAMES):
             base, marked = stem, True
         if marked:
-            advice = f"Write {base}[{index}] for an entry, or use another name."
+            advice = f"Write `{base}[{index}]` for an entry, or use another name."
             raise error(use, f"{use.name} is one name, so it does not vary with {index}. {advice}")

@@ -7,15 +7,15 @@ from typing import Any
 import sympy
 
 from stepcheck.formula.from_sympy import OptimizerExpr, Written
-from stepcheck.formula.parsing import parse, parse_several
-from stepcheck.formula.reading import read
+from stepcheck.formula.parsing import parse
+from stepcheck.formula.reading import Reader, read
 from stepcheck.formula.tree import Formula, FormulaError, OutOfReach
 
 
 class _Optimizer(OptimizerExpr):
     def __new__(cls, objective: Any, parameters: Any) -> Any:
         if isinstance(parameters, str):
-            parameters = parse_several(re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", parameters))
+            parameters = Reader([]).several(re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", parameters))
         several = parameters if isinstance(parameters, tuple | list | sympy.Tuple) else [parameters]
         optimizer = super().__new__(cls, _held(objective), sympy.Tuple(*map(_held, several)))
         with suppress(OutOfReach):  # it has a meaning, and a check will say that it is out of reach

@@ -1,46 +1,169 @@
-"""Read whatever a caller has: text, SymPy, a number or a formula."""
+"""Read the parts of a step together, from whatever a caller has: text, LaTeX, SymPy, numbers or formulas."""
 
-from collections.abc import Iterable, Mapping
-from itertools import islice
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby, islice
 from typing import Any
 
-from stepcheck.formula.abbreviations import Names, abbreviations
+from stepcheck.formula.abbreviations import Names, abbreviations, entries_of, read_head, usage_in
 from stepcheck.formula.from_sympy import from_sympy
+from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_NODES, checked_size
-from stepcheck.formula.parsing import parse, parse_several
-from stepcheck.formula.tokens import tokenize
-from stepcheck.formula.tree import Formula, FormulaError, Optimizer, find
+from stepcheck.formula.misreadings import validate_doubt, validate_typing
+from stepcheck.formula.scanning import is_latex, tokenize
+from stepcheck.formula.shapes import declared_shapes, rank_of
+from stepcheck.formula.tree import Formula, FormulaError, Integral, Optimizer, find
+from stepcheck.formula.usage import survey
 from stepcheck.formula.validation import is_condition, validate
 
 MAX_GIVENS = 100
+_DEFINES = re.compile(r":=|≔|\\coloneqq?|\\triangleq|\\(?:overset|stackrel)\{[^=]*def[^=]*\}\{?=\}?")
 _TOO_MANY = (
     f"There may be at most {MAX_GIVENS} givens, with {MAX_NODES} parts in all. Keep those that are needed."
 )
 
 
+class Reader:
+    """Reads the parts of one step. How any of them uses a name decides how all are read.
+
+    `parts` holds the sides that are to be read, and any formulas that stand beside them. The givens are
+    read at once, since they declare the shapes.
+    """
+
+    def __init__(
+        self, parts: Sequence[Any], given: Any = (), let: Names = None, define: Names = None
+    ) -> None:
+        self.conditions, self.define = split_definitions(given, define)
+        entries = entries_of(let, self.define)
+        everything = [*parts, *self.conditions]
+        texts = [part for part in everything if isinstance(part, str)]
+        self.usage = survey(texts, _formulas(everything) if texts else [], usage_in(entries))
+        self.table = abbreviations(entries, self.usage)
+        self.doubts = list(self.table.doubts)
+        self.givens = self._givens(self.conditions)
+        if shapes := declared_shapes(self.givens):
+            table = self.table
+
+            def rank(formula: Formula) -> int:
+                with suppress(FormulaError):
+                    return rank_of(table.expand(formula), shapes)
+                return 0
+
+            defined = [head.name for head, body, _ in table.table.values() if rank_of(body, shapes)]
+            self.usage = replace(self.usage, shaped=frozenset([*shapes, *defined]), rank=rank)
+            self.table = abbreviations(entries, self.usage)
+            self.doubts = list(self.table.doubts)
+            self.givens = self._givens(self.conditions)
+
+    def several(self, value: Any) -> list[Formula]:
+        """Read any number of formulas, with commas between them."""
+        if not isinstance(value, str):
+            formula = from_sympy(value)
+            checked_size(formula)
+            formula = self.table.expand(formula)
+            validate(formula)
+            return [formula]
+        parser, formulas = Parser(value, self.usage), []
+        for typed in parser.formulas():
+            validate_typing(typed, parser.error, self.usage.whole)
+            formulas.append(self.table.expand(typed))
+            validate(formulas[-1], parser.error)
+        self.doubts += [(parser, part) for part in parser.doubts]
+        return formulas
+
+    def formula(self, value: Any) -> Formula:
+        found = self.several(value)
+        if not found:
+            raise FormulaError("The formula is empty. Type one, such as (t - y)^2.")
+        if len(found) > 1:
+            raise FormulaError("A comma separates two formulas here. Give one, and write decimals as 0.5.")
+        return found[0]
+
+    def term(self, value: Any) -> Formula:
+        """Read one side of a step."""
+        formula = self.formula(value)
+        if is_condition(formula):
+            raise FormulaError(f"{formula} is a condition, but a value is needed. Give each side by itself.")
+        return formula
+
+    def settle(self, lines: Sequence[Formula]) -> None:
+        """Refuse what has been read, if it is not clear in a step between these lines."""
+        for parser, part in self.doubts:
+            # A given holds for every z, so only an integral in a line may be an antiderivative.
+            meant, places = (
+                self.table.expand(part),
+                lines if isinstance(part, Integral) else [*lines, *self.givens],
+            )
+            if meant in find(type(meant), *places):
+                validate_doubt(part, meant, lines, parser.error)
+
+    def _givens(self, items: Sequence[Any]) -> list[Formula]:
+        conditions: list[Formula] = []
+        for item in items:
+            conditions += self.several(item)
+            if len(conditions) > MAX_GIVENS or sum(map(checked_size, conditions)) > MAX_NODES:
+                raise FormulaError(_TOO_MANY)
+        for condition in conditions:
+            if not is_condition(condition):
+                raise FormulaError(
+                    f"The given {condition} is not a condition. Write one such as x > 0 or x = 1."
+                )
+            if find(Optimizer, condition):
+                raise FormulaError(
+                    "A given cannot hold argmin or argmax. State it as an inequality: J(m) <= J(w)."
+                )
+        return conditions
+
+
+def read_step(
+    lines: Sequence[Any], given: Any = (), let: Names = None, define: Names = None
+) -> tuple[list[Formula], list[Formula]]:
+    """The lines and the givens of a step or of a chain."""
+    reader = Reader(lines, given, let, define)
+    terms = [reader.term(line) for line in lines]
+    reader.settle(terms)
+    return terms, reader.givens
+
+
 def read(value: Any, let: Names = None, define: Names = None) -> Formula:
-    if isinstance(value, str):
-        return parse(value, let, define)
-    formula = from_sympy(value)
-    checked_size(formula)
-    formula = abbreviations(let, define).expand(formula)
-    validate(formula)
-    return formula
+    return Reader([value], (), let, define).formula(value)
 
 
 def read_term(value: Any, let: Names = None, define: Names = None) -> Formula:
-    """Read one side of a step."""
-    formula = read(value, let, define)
-    if is_condition(formula):
-        raise FormulaError(f"{formula} is a condition, but a value is needed. Give each side by itself.")
-    return formula
+    return Reader([value], (), let, define).term(value)
+
+
+def read_name(value: Any) -> Formula:
+    """Read a new name. It is taken as it is typed, so E(w) is no expectation."""
+    with suppress(FormulaError):
+        if isinstance(value, str):
+            return read_head(value)
+    return read_term(value)
+
+
+def read_givens(given: Any, let: Names = None, define: Names = None) -> list[Formula]:
+    """Read one condition or several. Text may hold several, with commas between them."""
+    return Reader([], given, let, define).givens
+
+
+def _formulas(values: Sequence[Any]) -> list[Formula]:
+    """Those values that are not text. One that cannot be read is refused when its turn comes."""
+    found = []
+    for value in values:
+        if not isinstance(value, str):
+            with suppress(FormulaError, TypeError):
+                checked_size(formula := from_sympy(value))
+                found.append(formula)
+    return found
 
 
 def split_definitions(given: Any, define: Names = None) -> tuple[list[Any], dict[str, str | Formula]]:
     """The givens that are conditions, and `define` with those of the form mu := exp(z) added."""
     conditions, names = [], dict(define or {})
     for item in _listed(given):
-        defines = isinstance(item, str) and (":=" in item or "≔" in item)
+        defines = isinstance(item, str) and _DEFINES.search(item)
         for head, *body in _clauses(item) if defines else [[item]]:
             if len(body) > 1 or (body and head in names):
                 raise FormulaError(f"{head} is defined twice. Remove one, or put a comma between the two.")
@@ -51,14 +174,19 @@ def split_definitions(given: Any, define: Names = None) -> tuple[list[Any], dict
 
 def _clauses(text: str) -> list[list[str]]:
     """Cut a text at each comma outside brackets, and each piece at its :=."""
-    clauses, depth, start = [list[str]()], 0, 0
-    for token in tokenize(text):
-        depth += (token.kind in ("(", "[", "{", "_{")) - (token.kind in (")", "]", "}"))
-        if token.kind == "end" or (token.kind in (",", ":=") and not depth):
-            clauses[-1].append(text[start : token.place].strip())
+    tokens, clauses, start = tokenize(text), [list[str]()], 0
+    for place in [*tokens.level(-1), len(tokens) - 1]:
+        if (token := tokens[place]).kind in ("end", ",", ":="):
+            piece = text[start : token.place].strip()
+            clauses[-1].append(f"${piece.strip('$')}$" if is_latex(text) else piece)
             clauses += [[]] * (token.kind == ",")
-            start = token.place + len(token.text)
-    return clauses
+            sign = _DEFINES.match(text, token.place)
+            start = sign.end() if sign else token.place + 1
+    # The commas of a, b > 0 part no conditions, so what lies between two definitions stays together.
+    runs = groupby(clauses, lambda clause: len(clause) > 1)
+    return [
+        each for defines, run in runs for each in (run if defines else [[", ".join(one for (one,) in run)]])
+    ]
 
 
 def _listed(given: Any) -> list[Any]:
@@ -71,20 +199,3 @@ def _listed(given: Any) -> list[Any]:
     if len(items := list(islice(given, MAX_GIVENS + 1))) > MAX_GIVENS:
         raise FormulaError(_TOO_MANY)
     return items
-
-
-def read_givens(given: Any, let: Names = None, define: Names = None) -> list[Formula]:
-    """Read one condition or several. Text may hold several, with commas between them."""
-    conditions: list[Formula] = []
-    for item in _listed(given):
-        conditions += parse_several(item, let, define) if isinstance(item, str) else [read(item, let, define)]
-        if len(conditions) > MAX_GIVENS or sum(map(checked_size, conditions)) > MAX_NODES:
-            raise FormulaError(_TOO_MANY)
-    for condition in conditions:
-        if not is_condition(condition):
-            raise FormulaError(f"The given {condition} is not a condition. Write one such as x > 0 or x = 1.")
-        if find(Optimizer, condition):
-            raise FormulaError(
-                "A given cannot hold argmin or argmax. State it as an inequality: J(m) <= J(w)."
-            )
-    return conditions

@@ -14,15 +14,10 @@ def substitute(formula: Formula, values: Mapping[str, Formula]) -> Formula:
     match formula:
         case Symbol(name):
             return values.get(name, formula)
-        case tree.Binder(body, index):
-            used = free_names([body])
-            inside = {name: value for name, value in values.items() if name != index.name and name in used}
-            if index.name in (arriving := free_names(inside.values())):
-                spare = chain("jlmn", (f"{index.name}{number}" for number in count(1)))
-                index = Symbol(next(name for name in spare if name not in used | arriving))
-                inside[formula.index.name] = index
-            limits = (substitute(limit, values) for limit in formula.limits)
-            return formula.with_args(substitute(body, inside), index, *limits)
+        case tree.Binder() | tree.ForAll() | tree.Average():
+            return _under_binder(formula, values)
+        case tree.Law(name) if isinstance(values.get(name), Symbol):
+            return tree.Law(values[name].name)
         case tree.Defined(definition=tree.Comparison(_, head, body)):
             changed = {name for name in values if values[name] != Symbol(name)}
             if changed & free_names([body]) - free_names(head.args):
@@ -41,3 +36,18 @@ def substitute(formula: Formula, values: Mapping[str, Formula]) -> Formula:
             raise FormulaError(f"The definition uses {formula}, so {formula.name} must be given as a name.")
         return type(formula)(whole.name, *whole.args, *args, traits=whole.traits)
     return formula.with_args(*args)
+
+
+def _under_binder(binder: Formula, values: Mapping[str, Formula]) -> Formula:
+    """Rename each bound name that would capture a name of the values."""
+    parts = binder.scoped_args(frozenset())
+    bound = parts[0][1]
+    used = free_names(arg for arg, names in parts if names == bound)
+    inside = {name: value for name, value in values.items() if name not in bound and name in used}
+    arriving = free_names(inside.values())
+    for name in sorted(bound & arriving):
+        letters = "" if isinstance(binder, tree.Average) else "jlmn"
+        spare = chain(letters, (f"{name}{number}" for number in count(1)))
+        inside[name] = Symbol(next(each for each in spare if each not in used | arriving))
+        used.add(inside[name].name)
+    return binder.with_args(*(substitute(arg, inside if names == bound else values) for arg, names in parts))

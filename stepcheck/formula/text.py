@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from stepcheck.formula import tree
+from stepcheck.formula.lettering import DENSITIES, without_bar
 from stepcheck.formula.tree import Comparison, Formula, relation_of
 
 _OR, _AND, _NOT, _COMPARISON, _SUM, _NEGATIVE, _PRODUCT, _POWER, _ATOM = range(9)
 _BINDING = {tree.Or: _OR, tree.And: _AND, tree.Not: _NOT, Comparison: _COMPARISON, tree.Member: _COMPARISON}
 _BINDING |= {tree.Plus: _SUM, tree.Minus: _NEGATIVE, tree.Times: _PRODUCT, tree.Quotient: _PRODUCT}
-_BINDING |= {tree.Power: _POWER}
+_BINDING |= {tree.Power: _POWER, tree.ForAll: _OR}
+_NUMBERS = {tree.Real: "R", tree.Whole: "Z", tree.Natural: "N"}
+_WORDS = {tree.Gradient: "grad", tree.Independent: "independent"}
 
 
 def chain_of(formula: Formula) -> list[Comparison]:
@@ -35,6 +38,22 @@ def to_text(formula: Formula) -> str:
             return name
         case tree.Entry(name):
             return f"{name}[{_listed(args)}]"
+        case tree.Apply(name) if (plain := without_bar(name, len(args)))[1] and plain[0] not in DENSITIES:
+            return f"{plain[0]}({_listed(args[: plain[1]])} | {_listed(args[plain[1] :])})"
+        case tree.Transpose(operand):
+            return f"{_postfixed(operand)}.T"
+        case tree.Element(whole=whole, subscripts=places):
+            is_plain = places[1:] or (isinstance(places[0], tree.Symbol | tree.Number))
+            base = (
+                f"({whole})"
+                if isinstance(whole, tree.Named) and not isinstance(whole, tree.Call)
+                else _inside(whole, _ATOM)
+            )
+            return base + (f"[{_listed(places)}]" if is_plain else f"_{{{_listed(places)}}}")
+        case tree.Counted(body, index) if has_no_limits(formula):
+            return f"{formula.word}({body}, {index})"
+        case tree.Declaration() if not isinstance(formula, tree.Independent):
+            return _declaration(formula)
         case tree.Call("norm", (tree.Sum(term, index, lower, upper),)):
             name = "sqnorm" if isinstance(term, tree.Power) else "l1norm"
             return f"{name}({term.args[0]}, ({_listed([index, lower, upper])}))"
@@ -59,7 +78,49 @@ def to_text(formula: Formula) -> str:
             return f" {formula.word} ".join(_inside(arg, _NOT) for arg in args)
         case tree.Not(operand):
             return "False" if formula == tree.FALSE else f"not {_inside(operand, _ATOM)}"
-    return f"{formula.name or formula.word}({_listed(args)})"
+    return f"{formula.name or _WORDS.get(type(formula), formula.word)}({_listed(args)})"
+
+
+def has_no_limits(binder: tree.Binder) -> bool:
+    return binder.limits == (tree.number(1), tree.unnamed_size(binder.index))
+
+
+def law_at(drawn: tree.Drawn) -> Formula:
+    """The law as it stands after ~. A known density leaves out its variable."""
+    return drawn.law.with_args(*drawn.law.args[1:]) if isinstance(drawn.law, tree.Call) else drawn.law
+
+
+def _declaration(formula: Formula) -> str:
+    match formula:
+        case tree.Typed(value=value, sizes=sizes):
+            shape = " x ".join(_inside(size, _PRODUCT) for size in sizes)
+            return f"{value} in {_NUMBERS[type(formula)]}" + (
+                f"^{shape}" if shape.isalnum() else f"^({shape})"
+            ) * bool(sizes)
+        case tree.Drawn(variables=variables):
+            subject = f"({_listed(variables)})" if variables[1:] else variables[0]
+            return f"{subject} ~ {law_at(formula)}" + " iid" * isinstance(formula, tree.Sampled)
+        case tree.ForAll():
+            condition, heads = quantified(formula)
+            ranges = (
+                f"{index} in {'..'.join(map(to_text, ends))}" if ends else str(index)
+                for index, *ends in heads
+            )
+            return f"{condition} " + " ".join(f"for all {each}" for each in ranges)
+    return f"{formula.args[0]} is positive {formula.word.lower()}"
+
+
+def quantified(formula: Formula) -> tuple[Formula, list[tuple[Formula, ...]]]:
+    """The condition under any "for all", and each index with its ends, outermost first."""
+    heads = []
+    while isinstance(formula, tree.ForAll):
+        heads.append(formula.args[1:])
+        formula = formula.condition
+    return formula, heads
+
+
+def _postfixed(operand: Formula) -> str:
+    return f"({operand})" if isinstance(operand, tree.Number) else _inside(operand, _ATOM)
 
 
 def _signed(term: Formula) -> str:

@@ -9,11 +9,13 @@ import sympy
 from stepcheck.formula import optimizers, tree
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.functions import FUNCTIONS
+from stepcheck.formula.shapes import ON_ARRAYS
 from stepcheck.formula.traits import COUNT, COUNT_NAMES, INTEGER
 from stepcheck.formula.tree import Formula, FormulaError, Key, OutOfReach, Symbol, find
 
 _LARGEST = 100_000  # SymPy works out a power or a factorial of numbers in full, however long it takes
 _MOST_COMPARED = 12  # it also compares every two arguments of Max and Min
+_NOT_SCALAR = tree.Transpose | tree.Element | tree.Gradient | tree.Average | tree.Declaration
 _BUILDERS: dict[type[Formula], Callable[..., Any]] = {
     tree.Plus: sympy.Add,
     tree.Times: sympy.Mul,
@@ -33,6 +35,9 @@ _BUILDERS: dict[type[Formula], Callable[..., Any]] = {
 def to_sympy(formula: Formula) -> Any:
     """Unknowns keep what they declared. Those from text are real, or are indices or counts."""
     formula = unfold(formula)
+    for node in formula.walk():
+        if isinstance(node, _NOT_SCALAR) or (isinstance(node, tree.Call) and node.name in ON_ARRAYS):
+            raise OutOfReach(f"SymPy's scalars cannot hold {node}. Write it out with sums or integrals.")
     arrays = {node.name: node for node in find(tree.Entry, formula)}
     # As in a check, a counter and a bare subscript are integers, and so is an upper limit.
     places = [arg for node in find(tree.Entry, formula) for arg in node.args]

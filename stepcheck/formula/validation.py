@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from stepcheck.formula import tree
-from stepcheck.formula.calls import Group
+from stepcheck.formula.calls import DOTS, Group, is_range
 from stepcheck.formula.definitions import as_meant, const_parts
 from stepcheck.formula.tree import Formula, FormulaError, Symbol
 
@@ -12,7 +12,7 @@ Complaint = Callable[[Formula, str], Exception]
 
 
 def unplaced(part: Formula, message: str) -> Exception:
-    return FormulaError(message)
+    return FormulaError(message.replace("`", ""))
 
 
 def is_condition(formula: Formula) -> bool:
@@ -23,6 +23,8 @@ def validate(formula: Formula, error: Complaint = unplaced) -> None:
     sides = [as_meant(side) for side in (formula.args if tree.relation_of(formula) == "=" else [formula])]
     for node in formula.walk():
         match node:
+            case Group() if is_range(node):
+                raise error(node, DOTS)
             case Group():
                 advice = "Group terms with round brackets, with no comma inside."
                 raise error(node, f"One value is needed here. {advice}")
@@ -33,36 +35,77 @@ def validate(formula: Formula, error: Complaint = unplaced) -> None:
             case tree.Optimizer():
                 _validate_optimizer(node, error)
             case tree.Binder(_, index) if not isinstance(index, Symbol):
-                raise error(index, f"The variable of a {node.word} must be a plain name, as in (i, 1, N).")
+                raise error(
+                    index,
+                    f"The variable of a {node.word} must be a plain name, as in `Sum(x[i], (i, 1, N))`.",
+                )
             case tree.Derivative(_, variable) if not isinstance(variable, tree.Unknown):
                 raise error(
                     variable, "Differentiate by a symbol, an entry or a value of an undefined function."
                 )
+            case tree.Typed(value=value) if not isinstance(value, Symbol | tree.Entry) or node.sizes[2:]:
+                raise error(node, "Say this of one name, with at most two sizes, as in `X in R^(N x D)`.")
+            case tree.Drawn(variables=variables):
+                _validate_variables(node, variables, error)
+            case tree.Average(drawn=tree.Drawn() as drawn):
+                if isinstance(drawn, tree.Sampled) or not all(isinstance(v, Symbol) for v in drawn.variables):
+                    raise error(node, "An average runs over plain names, as in `E(f(z), z ~ q)`.")
+            case tree.Independent():
+                _validate_variables(node, node.args, error)
         if not isinstance(node, tree.Defined):
             _validate_kinds(node, error)
+    _validate_declarations(formula, error)
+
+
+def _validate_variables(node: Formula, variables: tuple[Formula, ...], error: Complaint) -> None:
+    are_names = all(isinstance(each, Symbol | tree.Entry) for each in variables)
+    if (
+        not are_names
+        or len(set(variables)) < len(variables)
+        or (isinstance(node, tree.Independent) and len(variables) != 2)
+    ):
+        raise error(
+            node,
+            "Say this of different names that are not defined, as in `(X, Y) ~ p` or `independent(X, Y)`.",
+        )
+
+
+def _validate_declarations(formula: Formula, error: Complaint) -> None:
+    """A declaration is never one of several cases, and is never denied."""
+    if isinstance(formula, tree.And | tree.ForAll):
+        for arg in formula.args:
+            _validate_declarations(arg, error)
+        return
+    for node in formula.walk():
+        for arg in node.args:
+            if isinstance(arg, tree.Declaration) and not (
+                isinstance(node, tree.Average) and arg is node.drawn
+            ):
+                raise error(arg, "This can only stand by itself among the givens.")
 
 
 def _validate_kinds(node: Formula, error: Complaint) -> None:
     logical, by_case = isinstance(node, tree.And | tree.Or | tree.Not), isinstance(node, tree.Piecewise)
     for place, arg in enumerate(node.args):
-        wanted = logical or (by_case and place % 2 == 1)
+        wanted = logical or (by_case and place % 2 == 1) or (isinstance(node, tree.ForAll) and place == 0)
+        wanted |= isinstance(node, tree.Average) and arg is node.drawn
         if wanted and not is_condition(arg):
-            raise error(arg, "A condition is needed here, such as x > 0.")
+            raise error(arg, "A condition is needed here, such as `x > 0`.")
         if not wanted and is_condition(arg):
-            advice = "For 1 or 0, write Piecewise((1, x > 0), (0, True))."
+            advice = "For 1 or 0, write `Piecewise((1, x > 0), (0, True))`."
             raise error(arg, f"A condition is not a number. {advice}")
 
 
 def _validate_optimizer(node: tree.Optimizer, error: Complaint) -> None:
     names, word = [each.name for each in node.parameters if isinstance(each, Symbol)], node.word
     if not names or len(set(names)) < len(node.parameters):
-        raise error(node, f"Name each parameter once, with no subscript, as in {word}(J(w, b), (w, b)).")
+        raise error(node, f"Name each parameter once, with no subscript, as in `{word}(J(w, b), (w, b))`.")
 
     def held(formula: Formula) -> list[str]:
         return [use.name for use in formula.free() if not isinstance(use, tree.Apply) and use.name in names]
 
     if not held(node.objective):
-        advice = f"Show what depends on it, as in mu(x[i], {names[0]})."
+        advice = f"Show what depends on it, as in `mu(x[i], {names[0]})`."
         raise error(node, f"The objective of {word} does not hold {' or '.join(names)}. {advice}")
     for part in const_parts(node.objective):
         for name in held(part):

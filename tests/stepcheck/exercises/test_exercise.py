@@ -207,12 +207,14 @@ def paper_exercise():
         "(1-mu)(2a)b + log(|K|)",
         "2b(a - mu a) + (1/2) ln(K²)",
         "J = 2ab(1-mu)+ln K",
+        "4b/2 a(1 - mu) + 1/2 log K^2",
+        r"2ab(1 - \mu) + \log K",
     ],
 )
 def test_an_answer_may_be_written_as_on_paper(typed):
     assert paper_exercise().check(typed).status == "correct"
 
 
-@pytest.mark.parametrize("typed", ["1/2a", "b/2 a", "e^2a", "log 2a", "log K^2", "2ax", "a b 2"])
+@pytest.mark.parametrize("typed", ["1/2a", "b/2(a + 1)", "e^2a", "log K a", "log K/2", "2ax", "a b 2"])
 def test_what_has_two_readings_on_paper_is_not_guessed(typed):
     assert paper_exercise().check(typed).status == "unreadable"

@@ -10,11 +10,11 @@ import lossbook as lb
 from stepcheck.formula.latex import pieces
 
 LOOKS = re.compile(r"\\(left|right|bigg?[lr])(?![a-z])|\\[,!]|\{\}")
-TOKEN = re.compile(r"\\(?:mathrm|mathbf|begin|end|text)\{[^{}]*\}|\\[A-Za-z]+|\\\\|[0-9.]+|\S")
+TOKEN = re.compile(r"\\(?:mathrm|operatorname|mathbf|begin|end|text)\{[^{}]*\}|\\[A-Za-z]+|\\\\|[0-9.]+|\S")
 ENDS = {"+", "-", ")", "]", "}", ",", "/", ">", "&", "", r"\rvert", r"\rVert", r"\mathrm{d}"}
 CONSTANTS = {r"\pi": math.pi, r"\mathrm{e}": math.e}
 FUNCTIONS = {r"\exp": math.exp, r"\sin": math.sin, r"\max": max, r"\Gamma": math.gamma}
-FUNCTIONS[r"\sigma"] = lambda u: 1 / (1 + math.exp(-u))
+FUNCTIONS[r"\sigma"] = FUNCTIONS[r"\operatorname{sigmoid}"] = lambda u: 1 / (1 + math.exp(-u))
 
 
 def bare(latex):

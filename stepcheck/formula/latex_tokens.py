@@ -1,0 +1,348 @@
+"""Cut LaTeX into the tokens of typed text, so that one grammar reads both.
+
+What the page does not show is dropped: sizes, labels, and braces that are no command's argument. A name comes
+out whole, with its font, accents and tags, and a subscript always comes before a superscript.
+"""
+
+import re
+
+from stepcheck.formula import latex_signs as signs
+from stepcheck.formula.functions import LACKING, SPELLINGS
+from stepcheck.formula.lettering import decorated
+from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
+from stepcheck.formula.tokens import (
+    DOTS,
+    GREEK,
+    GREEK_NAMES,
+    KEYWORD,
+    SIGNS,
+    SPACE,
+    TOUCHING,
+    UNSEEN_SPACE,
+    Token,
+    enclosed,
+    error_at,
+    keyword_kind,
+    literal,
+    partners,
+)
+from stepcheck.formula.tree import FormulaError, OutOfReach
+
+_COMMAND = r"\\operatorname\*|\\(?:begin|end)\s*\{[A-Za-z*]*\}|\\\#[A-Za-z]|\\[A-Za-z]+|\\."
+_KEYWORD = rf"(?<![A-Za-z])(?:(?:else[ ]if|otherwise|else|when)\b|{KEYWORD})"
+_LEXEME = re.compile(
+    rf"""(?P<number>[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)|(?P<keyword>{_KEYWORD})|(?P<dots>{DOTS})
+    |(?P<argmin>\\?arg\s*(?:\\[,;! ]\s*)?\\?m(?:in|ax))|(?P<letters>[A-Za-z]+)
+    |(?P<perp>\\perp(?:\s|\\!)*\\perp)|(?P<ne>\\not\s*=)|(?P<row>\\\\(?:\[-?[0-9.]+[a-z]{{2}}\])?)
+    |{_COMMAND}|[<>:]=|\S""",
+    re.VERBOSE | re.DOTALL,
+)
+_ONE_SIGN = re.compile(rf"{_COMMAND}|\S", re.DOTALL)
+_PROSE = re.compile(rf"\s*\{{[\s,(]*{_KEYWORD}", re.VERBOSE)
+_SWITCH = re.compile(r"\s*\\(rm|bf|cal)(?![A-Za-z])\s*([A-Za-z]+)\s*\}")
+_LAST_FUNCTION = re.compile("(?:log|ln|exp)$")
+_CASES = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&"}
+
+
+def latex_tokens(text: str) -> list[Token]:
+    if r"\epsilon" in text and r"\varepsilon" in text:
+        message = r"\epsilon and \varepsilon are one name here. Use one of them, or another letter."
+        raise error_at(text, text.index(r"\varepsilon"), message)
+    tokens = _Scanner(text).group(None)
+    while tokens and tokens[-1].kind in (".", ",", "row"):
+        tokens.pop()
+    return tokens
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text, self.at, self.depth = text, 0, 0
+        self.lowered = False  # in a subscript, letters never spell a function or a keyword
+        self.bar_style = ""
+
+    def error(self, place: int, message: str, kind: type[FormulaError] = FormulaError) -> FormulaError:
+        return error_at(self.text, place, message, kind)
+
+    def skip(self) -> int:
+        """Pass over what carries no meaning, and say what gap it leaves."""
+        gap, self.bar_style = TOUCHING, ""
+        while letter := self.text[self.at : self.at + 1]:
+            if letter.isspace():
+                gap, self.at = max(gap, UNSEEN_SPACE), self.at + 1
+            elif letter not in "\\~$%":
+                break
+            elif match := signs.SPACES.match(self.text, self.at):
+                gap, self.at = SPACE, match.end()
+            elif match := signs.SILENT.match(self.text, self.at):
+                self.bar_style, self.at = signs.BAR_STYLES.get(match[0], ""), match.end()
+            else:
+                break
+        return gap
+
+    def sees(self, letters: str) -> bool:
+        """Whether one of these letters comes next. If so, the scanner stands at it."""
+        start = self.at
+        self.skip()
+        if not (found := self.text.startswith(tuple(letters), self.at)):
+            self.at = start
+        return found
+
+    def group(self, opening: int | None) -> list[Token]:
+        """The tokens up to the brace that closes the one at `opening`, or else up to the end."""
+        tokens: list[Token] = []
+        while True:
+            gap = self.skip()
+            letter = self.text[self.at : self.at + 1]
+            if letter in ("", "}"):
+                break
+            if letter in "_^'":
+                self.scripts(tokens)
+            elif new := self.item(_LEXEME, tokens[-1] if tokens else None):
+                tokens += [new[0]._replace(gap=gap), *new[1:]]
+        if opening is None and letter:
+            raise self.error(self.at, "This } closes nothing. Check the braces.")
+        if opening is not None and not letter:
+            raise self.error(opening, "This brace is never closed. Add }")
+        self.at += 1
+        for place, token in enumerate(tokens):
+            if token.kind == "infix":
+                return _stacked(token, tokens[:place], tokens[place + 1 :])
+        return tokens
+
+    def argument(self) -> list[Token]:
+        self.skip()
+        if self.text[self.at : self.at + 1] in "}_^":
+            raise self.error(self.at, "Something is missing here. Put it in braces, as in x_{i}^{2}.")
+        return self.item(_ONE_SIGN)
+
+    def raw_argument(self) -> str:
+        self.skip()
+        start, depth = self.at, 0
+        for match in _ONE_SIGN.finditer(self.text, start):
+            depth += (match[0] == "{") - (match[0] == "}")
+            if depth == 0 and match[0] not in signs.WORDS:
+                self.at = match.end()
+                return self.text[start : self.at].removeprefix("{").removesuffix("}")
+        raise self.error(start, "This brace is never closed. Add }")
+
+    def item(self, pattern: re.Pattern[str], before: Token | None = None) -> list[Token]:
+        match = pattern.match(self.text, self.at)
+        assert match  # any character but a space matches
+        typed, place, self.at = match[0], match.start(), match.end()
+        kind = match.lastgroup or ("number" if typed in "0123456789" else "")
+        self.depth += 1
+        if self.depth > 2 * MAX_DEPTH:
+            raise self.error(place, TOO_DEEP)
+        if kind == "number":
+            if "e" in typed:
+                raise self.error(place, r"Write 2 \times 10^{-3} for 2e-3, or put a space before the e.")
+            tokens = [Token(kind, literal(typed, self.text, place), place)]
+        elif typed.isascii() and typed.isalpha() and (kind != "keyword" or self.lowered):
+            tokens = self.letters(typed, place)
+        elif kind == "keyword":
+            tokens = [Token(keyword_kind(typed), typed, place)]
+        elif kind == "argmin":
+            tokens = [Token("name", f"arg{typed[-3:]}", place, style="operator")]
+        elif kind:
+            tokens = [Token({"perp": "⊥", "ne": "!="}.get(kind, kind), typed, place)]
+        else:
+            tokens = self.braces(place, before) if typed == "{" else self.command(typed, place)
+        self.depth -= 1
+        return tokens
+
+    def braces(self, place: int, before: Token | None) -> list[Token]:
+        if switch := _SWITCH.match(self.text, self.at):
+            self.at = switch.end()
+            if switch[1] == "rm":
+                return self.word(switch[2], "upright", place)
+            return self.decorate(self.letters(switch[2], place), {"bf": "bold"}.get(switch[1], "cal"), place)
+        inside = self.group(place)
+        # The braces of \exp{a + b} are unseen, but they are meant as brackets.
+        is_argument = before and before.style == "operator" and inside[1:] and inside[0].kind not in "(["
+        return enclosed("(", inside, place) if is_argument else inside
+
+    def letters(self, run: str, place: int) -> list[Token]:
+        """Letters side by side are factors, unless they spell a function whose backslash was left out."""
+        if not self.lowered and run[1:]:
+            called = self.text.startswith(("(", r"\left("), self.at)
+            if run.lower() in SPELLINGS or (run.lower() in LACKING and (called or run[2:])):
+                return [Token("name", run, place, style="upright")]
+            if last := _LAST_FUNCTION.search(run):
+                function = Token("name", last[0], place + last.start(), style="upright")
+                return [*self.letters(run[: last.start()], place), function]
+            if (run[3:] and run[1:].islower() and run[-2] != "d") or (run[2:] and called):
+                advice = rf"Write \mathrm{{{run}}} for one name, or {' '.join(run)} for a product."
+                raise self.error(place, f"{run} has two readings. {advice}")
+        return [Token("name", letter, place + n, style="letter") for n, letter in enumerate(run)]
+
+    def command(self, typed: str, place: int) -> list[Token]:
+        name = GREEK.get(typed) or typed[1:].replace("varepsilon", "epsilon")
+        if name in GREEK_NAMES or (name[:1] == "#" and name[1:]):
+            return [Token("name", name, place, style="letter")]
+        if typed in _CASES or typed == ".":
+            return [Token(_CASES.get(typed, typed), typed, place)]
+        if (sign := signs.SIGNS.get(typed, typed)) in SIGNS:
+            style = signs.BAR_STYLES.get(typed, self.bar_style) if sign in "|‖" else ""
+            return [Token(SIGNS[sign], sign, place, style=style)]
+        if typed in signs.FUNCTIONS or name == "infty":
+            return [Token("name", signs.FUNCTIONS.get(typed, "oo"), place, style="operator")]
+        if typed in signs.DECORATIONS:
+            return self.decorate(self.argument(), signs.DECORATIONS[typed], place)
+        if typed in signs.WORDS:
+            if not self.lowered and _PROSE.match(self.text, self.at):
+                return self.argument()
+            return self.word(self.raw_argument(), signs.WORDS[typed], place)
+        return self.construction(typed, place)
+
+    def construction(self, typed: str, place: int) -> list[Token]:
+        match name := typed[1:]:
+            case "frac" | "dfrac" | "tfrac" | "cfrac" | "nicefrac" | "binom" | "dbinom" | "tbinom":
+                return _stacked(Token("infix", name, place), self.argument(), self.argument())
+            case "over" | "choose":
+                return [Token("infix", name, place)]
+            case "sqrt" if degree := re.compile(r"\[\s*([1-9]|[A-Za-z])\s*\]").match(self.text, self.at):
+                self.at, one = degree.end(), [Token("number", "1", place)]
+                power = _stacked(Token("infix", "frac", place), one, latex_tokens(degree[1]))
+                base = enclosed("{", self.argument(), place)
+                return enclosed("{", [*base, Token("**", "**", place), *enclosed("{", power, place)], place)
+            case "sqrt":
+                return [Token("name", name, place, style="upright"), *enclosed("(", self.argument(), place)]
+            case "underbrace" | "overbrace":
+                inside = self.argument()
+                if self.sees("_" if name == "underbrace" else "^"):
+                    self.at += 1
+                    self.raw_argument()
+                return inside
+            case "underset":
+                below = self.argument()
+                return [*self.argument(), *enclosed("_{", below, place)]
+            case "overset" | "stackrel":
+                note, (*sign,) = re.sub(r"\\[a-z]+|\W", "", self.raw_argument()), self.argument()
+                if [token.kind for token in sign] == ["~"] and note.lower() == "iid":
+                    return [sign[0]._replace(style="iid")]
+                if len(sign) == 1 and sign[0].kind in ("=", "<", "<=", ">", ">="):
+                    return [Token(":=", ":=", place)] if note == "def" else sign
+                raise self.error(place, f"{typed} is read only over a relation, or as iid over \\sim.")
+        if typed in signs.BEYOND:
+            raise self.error(place, f"The checker does not know {typed}. {signs.BEYOND[typed]}", OutOfReach)
+        if name.startswith(("begin", "end")):
+            advice = "Give a display to check_derivation, and a matrix a name and a shape."
+            raise self.error(place, f"{typed} cannot stand in a formula. {advice}")
+        advice = r" Write out your own macros, and a name as \mathrm{name}." * (name.isalpha())
+        raise self.error(place, f"{typed if name else repr(typed)} has no meaning in a formula.{advice}")
+
+    def word(self, raw: str, style: str, place: int) -> list[Token]:
+        spaced = re.sub(r"\\[,;! ]|\s+", " ", raw.replace(r"\_", "_")).strip().rstrip(".")
+        word = re.sub("[ -]", "", spaced) if self.lowered else re.sub(r"^\\?arg ?\\?m", "argm", spaced)
+        if word in signs.SIGNS and signs.SIGNS[word] == "ᵀ":
+            return [Token("ᵀ", word, place)]
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_]*", word) or (word[0].isdigit() and not self.lowered):
+            raise self.error(place, r"Words cannot be read here. Remove them, or write one \mathrm{name}.")
+        if self.lowered and style != "italic":
+            is_digits = word.isdigit() and self.text.startswith(r"\mathsf", place)
+            return [Token("name", word, place, style="digits" if is_digits else "tag")]
+        if re.fullmatch("d[a-z]", word) and r"\int" in self.text:
+            return [Token("∂", "d", place), *self.letters(word[1], place)]
+        if not word[1:] and (style == "upright" or word in "Ed"):
+            return self.decorate(self.letters(word, place), "rm", place)
+        return [Token("name", word, place, style=style)]
+
+    def decorate(self, tokens: list[Token], part: str, place: int) -> list[Token]:
+        if len(tokens) == 1 and tokens[0].text in ("0", "1") and part in ("bold", "bb", "arrow"):
+            return tokens if tokens[0].text == "0" else [Token("name", "ones", place, style="sign")]
+        scripts = [n for n, token in enumerate(tokens) if token.kind == "_{" or token.kind == "**"]
+        ends = partners(tokens)
+        hidden = {n for at in scripts for n in range(at, ends.get(at + (tokens[at].kind == "**"), at) + 1)}
+        names = [n for n, token in enumerate(tokens) if token.kind == "name" and n not in hidden]
+        is_one_name = names == [0] and (
+            not tokens[1:] or ends.get(1) == len(tokens) - 1 and scripts[:1] == [1]
+        )
+        if not (is_one_name or part == "bold"):
+            raise self.error(
+                place, r"An accent or a font goes on one name, as in \bar{x}_i or \hat{\sigma}^2."
+            )
+        for n in names:
+            name = decorated(tokens[n].text, part)
+            if name in signs.SPECIAL_SIGNS:
+                sign = signs.SPECIAL_SIGNS[name]
+                tokens[n] = Token(SIGNS[sign], "d" if sign == "∂" else sign, place)
+            elif name in signs.SPECIAL_LETTERS:
+                tokens[n] = Token("name", signs.SPECIAL_LETTERS[name], place, style="sign")
+            elif tokens[n].style not in ("operator", "sign"):
+                tokens[n] = tokens[n]._replace(text=name, place=tokens[n].place if n else place)
+        return tokens
+
+    def scripts(self, tokens: list[Token]) -> None:
+        """Add the scripts that follow. Those that are part of a name, as tags and stars are, join it."""
+        owner = len(tokens) - 1
+        if tokens and tokens[-1].kind == "}":  # as in {x_i}^*
+            start = next((start for start, end in partners(tokens).items() if end == owner), 0)
+            owner = start - 1 if tokens[start].kind == "_{" else owner
+        is_name = (
+            owner >= 0 and tokens[owner].kind == "name" and tokens[owner].style not in ("operator", "sign")
+        )
+        below, above, parts = list[Token](), list[Token](), list[Token]()
+        while self.sees("_^'"):
+            place, sign = self.at, self.text[self.at]
+            self.at += 1
+            if sign == "'":
+                above.append(Token("'", sign, place))
+            elif is_name and sign == "^" and (star := _STAR.match(self.text, self.at)):
+                self.at = star.end()
+                parts.append(Token("name", "star", place))
+            elif sign == "^":
+                # Double braces make a plain power of what would be a transpose or a tag.
+                power = Token("**", "**" if self.text.startswith("{{", self.at) else "^", place)
+                inside = self.script(False)
+                if inside and all(token.kind in ("'", "ᵀ") for token in inside):
+                    above += inside
+                elif is_name and power.text == "^" and [token.style for token in inside] == ["upright"]:
+                    parts += inside
+                else:
+                    above += [power, *enclosed("{", inside, place)]
+            else:
+                inside, tags = _without_tags(self.script(is_name)) if is_name else (self.script(False), [])
+                below += enclosed("_{", inside, place) if inside or not tags else []
+                parts += tags
+        for part in parts:
+            name = tokens[owner].text
+            name = re.sub("^[A-Za-z]+", rf"\g<0>{part.text}", name) if part.style == "digits" else name
+            tokens[owner] = tokens[owner]._replace(
+                text=name if part.style == "digits" else decorated(name, part.text)
+            )
+        tokens += below + above
+
+    def script(self, lowered: bool) -> list[Token]:
+        outer, self.lowered = self.lowered, lowered
+        inside, self.lowered = self.argument(), outer
+        if self.text[self.at - 1 : self.at + 1].isdigit() and self.at < len(self.text):
+            raise self.error(
+                self.at, "Only one digit is raised or lowered here. Write x^{12}, or x^1 \\cdot 2."
+            )
+        return inside
+
+
+_STAR = re.compile(r"\s*(?:\*|\\(?:ast|star)\b|\{\s*(?:\*|\\ast|\\star)\s*\})")
+
+
+def _stacked(sign: Token, top: list[Token], bottom: list[Token]) -> list[Token]:
+    """A fraction or a binomial coefficient."""
+    place = sign.place
+    if sign.text.endswith(("frac", "over")):
+        return [Token("frac", r"\frac", place), *enclosed("{", top, place), *enclosed("{", bottom, place)]
+    inside = [*enclosed("(", top, place), Token(",", ",", place), *enclosed("(", bottom, place)]
+    return enclosed(
+        "{", [Token("name", "binomial", place, style="upright"), *enclosed("(", inside, place)], place
+    )
+
+
+def _without_tags(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
+    """A subscript less its upright words, and those words: x_{\\text{train}, i} is x_train[i]."""
+    kinds = [",", *(token.kind for token in tokens), ","]
+    rest, tags = list[Token](), list[Token]()
+    for place, token in enumerate(tokens):
+        if token.style in ("tag", "digits", "operator") and kinds[place] == kinds[place + 2] == ",":
+            tags.append(token) if token.text != "oo" else rest.append(token)
+        elif token.kind != "," or (rest and rest[-1].kind != ","):
+            rest.append(token)
+    return rest[:-1] if rest and rest[-1].kind == "," else rest, tags
