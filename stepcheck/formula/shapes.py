@@ -130,6 +130,9 @@ class Shaper:
                 return self._product(node)
             case tree.Power(base, exponent) if (grid := self.grid(base)).rank:
                 return self._power(base, grid, exponent)
+            case tree.Power(Call("l2norm" | "frobenius"), tree.Number("2" | "4" as digits)):
+                squares = grid.body.args[0]  # with no root, it is smooth at 0 too
+                return Grid(squares if digits == "2" else tree.Power(squares, TWO))
             case tree.Power(_, exponent):
                 return self._entrywise(node, [grid, self.grid(exponent)])
             case tree.Derivative():
