@@ -147,14 +147,8 @@ def _solve(context: Context, fact: Fact) -> bool:
 
     def preference(atom: Expr) -> tuple[Any, ...]:
         kind = [isinstance(atom, each) for each in (Index, Partial, Unknown, Symbol, Binder)]
-        length = len(atom.args) * isinstance(atom, Chain)  # rewriting a product ends only if it shortens
-        return (
-            atom != fact.subject,
-            [not each for each in kind],
-            -length,
-            context.is_integer(atom),
-            order(atom),
-        )
+        place = [not each for each in kind], _as_product(atom, fact.term), context.is_integer(atom), order(atom)
+        return atom != fact.subject, *place
 
     for atom in sorted(atoms(fact.term), key=preference):
         if not isinstance(atom, Symbol | Unknown | Partial | Index | Binder | Special | Chain | Determinant):
@@ -176,6 +170,15 @@ def _solve(context: Context, fact: Fact) -> bool:
                     _learn(context, each)
             return True
     return False
+
+
+def _as_product(atom: Expr, equation: Expr) -> tuple[bool, int]:
+    """Rewriting products ends if it takes an array away, as XᵀXw for Xᵀy does, or else if it shortens them."""
+    if not isinstance(atom, Chain):
+        return False, 0
+    elsewhere = {name for other in atoms(equation) if other != atom for name in names_in(other)}
+    stays = names_in(atom) <= elsewhere
+    return stays, len(atom.args) * (-1 if stays else 1)
 
 
 def _shares(context: Context, equation: Fact) -> list[Fact]:

@@ -33,9 +33,11 @@ def prove(claim: Claim, spent: int = 0) -> Attempt:
     """Try to prove a claim at every point that meets its givens. That such a point exists is not shown."""
     claim = factored(claim)
     attempt = _attempt(claim, spent)
+    work = 0  # these further tries share one budget
     for other in multiplied(claim) if not (attempt.proved or attempt.unmet or spent) else ():
-        if (second := _attempt(other, spent=BUDGET // 2)).proved:
+        if (second := _attempt(other, work)).proved:
             return replace(second, rules=(*second.rules, "multiply through"))
+        work = second.work
     # A known total that the step does not need can rewrite it out of shape, so a short try goes without.
     fewer = tuple(given for given in claim.givens if not _states_total(given.condition))
     if not (attempt.proved or attempt.unmet or spent or claim.is_about_optimizers) and fewer != claim.givens:
