@@ -10,14 +10,15 @@ from typing import Any, overload
 from stepcheck.deciding import decide
 from stepcheck.display import Block, Shown, Span, code, equation, sentence, strong
 from stepcheck.formula.abbreviations import read_head
-from stepcheck.formula.limits import MAX_LENGTH
 from stepcheck.formula.reading import Reader
 from stepcheck.formula.traits import SIGNS
-from stepcheck.formula.tree import Formula, FormulaError, Unknown
+from stepcheck.formula.tree import Drawn, Expectation, Formula, FormulaError, Unknown, find
 from stepcheck.rows import Line, chains_in
 from stepcheck.verdict import Verdict
 
-MAX_STEPS = 50
+MAX_STEPS, MAX_CHARACTERS = 50, 20_000
+_GAPS = re.compile(r"&|quad|\\text|\\begin|\\\\|[#\n]")  # the rest of the row is looked at for each
+_SOLVES = re.compile(r"\\(?:(?:[Ll]ong)?(?:[Ll]eft)?[Rr]ightarrow|implies|iff)")
 _ASSUMES = re.compile(r"[=<>≤≥∈]|\\(?:[lgn]eq?|in|sim)\b|\b(?:if|for|when|where|since|assum\w+|def\w*)\b")
 
 
@@ -26,7 +27,7 @@ class Verdicts(Shown, Sequence[Verdict]):
 
     def __init__(self) -> None:
         self._verdicts: list[Verdict] = []
-        self._shown: list[tuple[Span | Block, Verdict | None]] = []
+        self._shown: list[Span | Block | Verdict] = []
 
     @overload
     def __getitem__(self, place: int) -> Verdict: ...
@@ -41,28 +42,26 @@ class Verdicts(Shown, Sequence[Verdict]):
     def __bool__(self) -> bool:
         return all(self._verdicts)
 
-    def _add(self, verdict: Verdict, typed: str) -> None:
+    def _add(self, verdict: Verdict, typed: str, remark: str) -> None:
         self._verdicts.append(verdict)
         heading = strong(f"Step {len(self)}.")
-        self._shown.append((heading if verdict.claim else sentence(heading, " ", code(typed)), verdict))
+        self._shown += [heading if verdict.claim else sentence(heading, " ", code(typed)), verdict]
+        if remark := remark.strip("&#., \n"):
+            self._shown.append(sentence("Not read: ", code(remark)))
 
     def layout(self) -> Block:
         content: list[Block | Span] = []
         said: set[str] = set()
-        for heading, verdict in self._shown:
-            content.append(heading)
-            if verdict is not None:
-                # An assumption that an earlier step has stated is not stated again.
-                block = verdict.layout()
-                assumed = {
-                    part.text for part in block.content if isinstance(part, Block) and part.kind == "given"
+        for part in self._shown:
+            if isinstance(part, Verdict):
+                # What an earlier step has assumed is not stated again.
+                block = part.layout()
+                part = replace(block, content=[each for each in block.content if each.text not in said])
+                said |= {
+                    each.text for each in block.parts if isinstance(each, Block) and each.kind == "given"
                 }
-                content.append(
-                    replace(block, content=[part for part in block.content if part.text not in said])
-                )
-                said |= assumed - {""}
-        tally = f"{sum(map(bool, self))} of {len(self)} proved."
-        return Block("given", [*content, strong(tally)])
+            content.append(part)
+        return Block("given", [*content, strong(f"{sum(map(bool, self))} of {len(self)} proved.")])
 
 
 def check_derivation(text: str, given: Any = ()) -> Verdicts:
@@ -86,13 +85,12 @@ def check_derivation(text: str, given: Any = ()) -> Verdicts:
     """
     if not isinstance(text, str):
         raise TypeError(f"check_derivation reads one text, but got {type(text).__name__}.")
-    if len(text) > 5 * MAX_LENGTH:
-        raise FormulaError(
-            f"The text has {len(text)} characters, and the limit is {5 * MAX_LENGTH}. Split it."
-        )
+    too_long = f"A derivation may have at most {MAX_STEPS} steps and {MAX_CHARACTERS} characters. Split it."
+    if len(text) > MAX_CHARACTERS or len(_GAPS.findall(text)) > 20 * MAX_STEPS:
+        raise FormulaError(too_long)
     chains = chains_in(text)
-    if sum(len(chain) - 1 for chain in chains) > MAX_STEPS:
-        raise FormulaError(f"A derivation may have at most {MAX_STEPS} steps. Split it.")
+    if max(sum(len(chain) - 1 for chain in chains), len(chains)) > MAX_STEPS:
+        raise FormulaError(too_long)
     display = _Display([line.text for chain in chains for line in chain], given)
     for chain in chains:
         display.check(chain)
@@ -105,48 +103,41 @@ class _Display:
     """The chains of one display. A name that one chain defines holds in those after it."""
 
     def __init__(self, texts: list[str], given: Any) -> None:
-        self.texts = texts
-        self.given = given if isinstance(given, str) or not hasattr(given, "__next__") else list(given)
-        self.reader = Reader(texts, self.given)
+        self.texts, self.reader = texts, Reader(texts, given)
         self.verdicts = Verdicts()
-        self.define: dict[str, Formula] = {}
         self.seen: list[Formula] = []
         self.undefined: set[str] = set()  # names whose definitions could not be read or kept
 
     def check(self, chain: list[Line]) -> None:
         lines = [(line, self._read(line)) for line in chain]
-        read = [formula for _, formula in lines if isinstance(formula, Formula)]
-        name = self._name(chain)
-        if name and not any(
-            each.mentions([name.name]) for each in [*self.seen, *read[isinstance(lines[0][1], Formula) :]]
-        ):
+        others = [*self.seen, *(each for _, each in lines[1:] if isinstance(each, Formula))]
+        name = self._name(chain[0], lines[0][1]) if chain[1:] and chain[1].relation in ("=", ":=") else None
+        if name and not any(each.mentions([name.name]) for each in [*others, *self.reader.givens]):
             self._define(name, chain[0].text, lines[1][1])
-            lines = lines[1:]
+            del lines[0]
+        self.seen += [formula for _, formula in lines if isinstance(formula, Formula)]
         for (above, left), (line, right) in pairwise(lines):
             typed = f"{above.text.strip('$')} {line.relation} {line.text.strip('$')}"
-            self.verdicts._add(self._verdict(left, line, right), typed)
-        self.seen += read
+            self.verdicts._add(self._verdict(left, line, right), typed, line.remark)
 
-    def _name(self, chain: list[Line]) -> Formula | None:
-        """The first line, if it may be a name for the second."""
-        if not chain[1:] or chain[1].relation not in ("=", ":="):
-            return None
-        name = self._read(chain[0])
-        if isinstance(name, str):  # as E(w) is, whose E would be an expectation
+    def _name(self, line: Line, formula: Formula | str) -> Formula | None:
+        """A first line, if it is only a name. Where nothing is random, E(w) is one."""
+        if isinstance(formula, Expectation) and not find(Drawn, formula, *self.reader.givens):
             with suppress(FormulaError):
-                return read_head(chain[0].text) if chain[1].relation == ":=" else None
-        is_given = isinstance(name, Formula) and any(
-            each.mentions([name.name]) for each in self.reader.givens
-        )
-        return name if isinstance(name, Unknown) and not is_given else None
+                return read_head(line.text)
+        return formula if isinstance(formula, Unknown) else None
 
     def _define(self, name: Formula, head: str, body: Formula | str) -> None:
         self.undefined.add(name.name)
         if isinstance(body, Formula):
-            self.verdicts._shown += [(strong("Definition."), None), (equation(name, "=", body), None)]
+            self.verdicts._shown += [strong("Definition."), equation(name, "=", body)]
             with suppress(FormulaError):
-                self.reader = Reader(self.texts, self.given, define={**self.define, head: body})
-                self.define[head] = body
+                define = {**self.reader.define, head: body}
+                self.reader, doubts = (
+                    Reader(self.texts, self.reader.conditions, define=define),
+                    self.reader.doubts,
+                )
+                self.reader.doubts += doubts
                 self.undefined.remove(name.name)
 
     def _read(self, line: Line) -> Formula | str:
@@ -159,20 +150,18 @@ class _Display:
     def _verdict(self, left: Formula | str, line: Line, right: Formula | str) -> Verdict:
         if isinstance(left, str) or isinstance(right, str):
             which, fault = ("left", left) if isinstance(left, str) else ("right", right)
-            return Verdict(
-                "undecided", None, None, None, reason=f"The {which} side could not be read. {fault}"
-            )
-
-        def undecided(reason: str) -> Verdict:
-            return Verdict("undecided", left, right, None, reason=reason)
-
+            reason = f"The {which} side could not be read. {fault}"
+            return Verdict("undecided", None, None, None, reason=reason)
+        undecided = Verdict("undecided", left, right, None)
         if line.relation not in SIGNS or line.relation == "!=":
-            return undecided(f"Only =, <, ≤, > and ≥ can be checked, and this step has {line.relation}.")
+            return replace(
+                undecided, reason=f"Only =, <, ≤, > and ≥ can be checked, and not {line.relation}."
+            )
         try:
             self.reader.settle([left, right])
             verdict = decide(left, right, self.reader.givens, line.relation)
         except FormulaError as error:
-            return undecided(str(error).partition("\n")[0])
+            return replace(undecided, reason=str(error).partition("\n")[0])
         if verdict.status == "refuted" and (doubt := self._doubt(left, line, right)):
             return replace(verdict, status="undecided", counterexample=None, reason=doubt)
         return verdict
@@ -180,20 +169,14 @@ class _Display:
     def _doubt(self, left: Formula, line: Line, right: Formula) -> str:
         """Why a step that is false as it stands may not be meant as it stands."""
         if _ASSUMES.search(line.remark):
-            return (
-                "It is false as it stands, but a remark assumes nothing. Put any condition among the givens."
-            )
-        for side, other in ((left, right), (right, left)):
-            is_name = line.relation == "=" and isinstance(side, Unknown) and not other.mentions([side.name])
-            for name in (
-                [side.name] if is_name and not isinstance(other, Unknown) and self._is_once(side) else []
-            ):
-                return f"If this defines {name}, put it among the givens with :=. As a claim it is false."
-            for name in filter(lambda name: side.mentions([name]), sorted(self.undefined)):
+            return "It is false as it stands, but a remark assumes nothing. Put conditions among the givens."
+        if any(map(_SOLVES.search, self.texts)):
+            return "It does not hold for all values. If it is an equation to solve, put it among the givens."
+        for name in sorted(self.undefined):
+            if left.mentions([name]) or right.mentions([name]):
                 return f"The definition of {name} could not be used. Put it among the givens with :=."
+        for side, other in ((left, right), (right, left)) if line.relation == "=" else ():
+            is_name = isinstance(side, Unknown) and not isinstance(other, Unknown)
+            if is_name and sum(each.mentions([side.name]) for each in self.seen) == 1:
+                return f"As a claim it is false. If it defines {side}, put it among the givens with :=."
         return ""
-
-    def _is_once(self, name: Formula) -> bool:
-        """Whether no other line holds this name."""
-        lines = (self._read(Line("", text)) for text in self.texts)
-        return sum(isinstance(line, Formula) and line.mentions([name.name]) for line in lines) == 1

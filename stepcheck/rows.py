@@ -30,13 +30,16 @@ _LEXEME = re.compile(
     |(?P<opens>[(\[{{]|\\\{{|\\begin)|(?P<closes>[)\]}}]|\\\}}|\\end)|\\[A-Za-z]+|\\.|.""",
     re.VERBOSE | re.DOTALL,
 )
-_SPACING = r"(?:\s|&|\\q?quad|\\[,;! ]|\\(?:left|right)\.|\\[hv]?phantom\{[^{}]*\})*"
+_SPACING = r"(?:\s|&|\\q?quad|\\[,;! ]|\\(?:left|right)\.|\\[hv]?phantom\{[^{}]*\})*+"
 _OPERATOR = r"[-+−*/·×]|\\cdot(?!s)|\\times"
 _STARTS_RELATION = re.compile(rf"{_SPACING}(?:{_RELATION})")
 _STARTS_OPERATOR = re.compile(rf"{_SPACING}({_OPERATOR})")
 _ENDS_OPERATOR = re.compile(rf"(?<!\^)({_OPERATOR})\s*$")
 _IS_BLANK = re.compile(rf"{_SPACING}[.,]?\s*")
-_FULL_STOP = re.compile(r"(?<![.t\\])[.,;]\s*$")
+_ALIGNMENT = re.compile(r"(\\begin\{cases\}.*\\end\{cases\})|&", re.DOTALL)
+_NEXT_COLUMN = re.compile(rf"&{_SPACING}[^&]+&\s*(?:{_SIGN})")
+_NEXT_EQUATION = re.compile(rf"(?!.*(?:dots|\.\.|\\text|\\forall)){_SPACING}[^(].*=", re.DOTALL)
+_UNSIGNED = "A row has no sign before it. Start it with a relation, or with + or a dot for a product."
 
 
 @dataclass
@@ -70,16 +73,13 @@ def chains_in(display: str) -> list[list[Line]]:
         elif others or (rows[place + 1 :] and rows[place + 1][0].is_blank and "&" not in first.text):
             chains.append([first])
         else:
-            last.text += f" {first.text}"
-            last.fault = (
-                "A row has no sign before it. Start it with a relation, or with + or a dot for a product."
-            )
+            last.text, last.fault = f"{last.text} {first.text}", _UNSIGNED
         if last and others and chains[-1][-1].is_blank and chains[-1][-1].relation == others[0].relation:
             chains[-1].pop()  # the sign ends one row, and is repeated on the next
         chains[-1] += others
     for line in (line for chain in chains for line in chain):
-        text = _FULL_STOP.sub("", line.text.replace("&", " ")).strip()
-        line.text = f"${text}$" if latex else text
+        text = _ALIGNMENT.sub(lambda match: match[1] or " ", line.text).strip()
+        line.text = f"${text}$" if latex else text.rstrip(".,;")
     return chains
 
 
@@ -112,15 +112,14 @@ def _rows(text: str) -> list[list[Line]]:
                 rows, depth = [*rows, [Line("")]], 0
             else:
                 line.text += typed if r"\begin" in line.text else " "
-        elif line.remark or (kind == "gap" and not depth and _ends_formula(line, text, match)):
-            if (
-                typed == "&"
-                and not line.remark
-                and re.match(rf"[^&]*[^&\s][^&]*&\s*(?:{_SIGN})", text[match.end() :].partition("\\\\")[0])
-            ):
-                rows.append([Line("")])  # a second column of equations
+        elif line.remark:
+            line.remark += typed
+        elif kind == "gap" and not depth and _ends_formula(line, text, match):
+            rest = re.split(r"\\\\|\n", text[match.start() :], maxsplit=1)[0]
+            if _NEXT_COLUMN.match(rest) or (line.text.rstrip().endswith(",") and _NEXT_EQUATION.match(rest)):
+                rows.append([Line("")])
             else:
-                line.remark += typed or " "
+                line.remark = typed or " "
         elif kind == "relation" and not depth:
             rows[-1].append(Line(_RELATIONS[match["under"] or typed]))
         else:

@@ -5,10 +5,11 @@ from functools import lru_cache
 from operator import is_not
 
 from stepcheck.formula import tree
+from stepcheck.formula.doubts import Doubt
 from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_NODES, TOO_LARGE, checked_size
 from stepcheck.formula.misreadings import validate_typing
-from stepcheck.formula.scanning import tokenize
+from stepcheck.formula.scanning import tokenize, with_subscripts
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.tree import Bound, Formula, FormulaError, Key, Plus, Symbol
 from stepcheck.formula.usage import Usage, survey
@@ -23,7 +24,7 @@ class Abbreviations:
 
     def __init__(self, entries: Entries, usage: Usage) -> None:
         heads = [read_head(head) for head, _, _ in entries]
-        self.doubts: list[tuple[Parser, Formula]] = []
+        self.doubts: list[Doubt] = []
         self.table: dict[Key, tuple[Formula, Formula, bool]] = {}
         waiting = {}
         for head, (_, body, visible) in zip(heads, entries, strict=True):
@@ -115,7 +116,11 @@ def read_head(text: str) -> Formula:
     tokens = tokenize(text)
     # Alone, mu_i is an entry like any other. Any other name is taken as it is typed.
     is_entry = tokens[1:2] and tokens[1].kind == "end" and "_" in tokens[0].text and not tokens.latex
-    found = Parser(text, Usage(own=frozenset() if is_entry else frozenset([tokens[0].text]))).formulas()
+    own = [] if is_entry else [tokens[0].text]
+    # But mu_1 names one number, and no array.
+    spelled = with_subscripts(tokens, ())
+    own += [f"{spelled[0].text}_{spelled[2].text}"] if spelled.kinds(1, 3) == ["_{", "number", "}"] else []
+    found = Parser(text, Usage(own=frozenset(own))).formulas()
     if len(found) == 1 and isinstance(found[0], tree.Unknown):
         head = found[0]
         if all(isinstance(arg, Symbol) for arg in head.args) and len(_parameters(head)) == len(head.args):
@@ -123,7 +128,7 @@ def read_head(text: str) -> Formula:
     raise FormulaError(f"{text!r} cannot be defined. Use a name such as m, mu[i] or gauss(t, m).")
 
 
-def _body(head: Formula, body: str | Formula, usage: Usage, doubts: list[tuple[Parser, Formula]]) -> Formula:
+def _body(head: Formula, body: str | Formula, usage: Usage, doubts: list[Doubt]) -> Formula:
     if isinstance(body, Formula):
         checked_size(body)
         return body
@@ -133,5 +138,5 @@ def _body(head: Formula, body: str | Formula, usage: Usage, doubts: list[tuple[P
     if len(found) != 1:
         raise FormulaError(f"{head} must stand for one formula.")
     validate_typing(found[0], parser.error, parser.usage.whole)
-    doubts += [(parser, part) for part in parser.doubts]
+    doubts += parser.doubts
     return found[0]

@@ -6,6 +6,7 @@ from stepcheck.formula import calls, tree
 from stepcheck.formula.cursor import Cursor
 from stepcheck.formula.functions import NAMED_LAWS, SPELLINGS
 from stepcheck.formula.lettering import DENSITIES, decorated, with_bar, without_bar
+from stepcheck.formula.limits import checked_size
 from stepcheck.formula.tokens import GREEK_NAMES, Token
 from stepcheck.formula.tree import Apply, Call, Drawn, Formula, Law, OutOfReach, Symbol
 
@@ -34,6 +35,16 @@ def application(
         raise reader.error(
             token, f"The checker does not know the probability of an event. {advice}", OutOfReach
         )
+    is_of_laws = all(isinstance(arg, Symbol) and arg.name in "ABCXYZPQpq" for arg in args)
+    if (
+        name in ("H", "I", "P")
+        and is_of_laws
+        and reader.latex
+        and token.style == "letter"
+        and name not in reader.usage.own
+    ):
+        meaning = "a probability" if name == "P" else "an entropy"
+        raise reader.error(token, calls.lacking(f"{name} as {meaning}"), OutOfReach)
     semicolons = [place for place in marks if tokens[place].text == ";"]
     before = marks.index(bar) + 1 if bar else 0
     if name in DENSITIES and not bar:
@@ -88,7 +99,7 @@ def _sees_dot(reader: Cursor) -> bool:
 
 def sees_law(reader: Cursor) -> bool:
     """Whether a subscript comes next, with a law in it or a bracket after it."""
-    if not reader.sees("_{"):
+    if not reader.sees("_{") or reader.sees("_{", "number"):
         return False
     end = reader.tokens.after(reader.at)
     return "~" in reader.tokens.kinds(reader.at, end - reader.at) or reader.tokens[end].kind in ("(", "[")
@@ -99,15 +110,30 @@ def averaged(
 ) -> Formula:
     """An average with the subscript `below`. Two laws there are one average inside another."""
     if not below:
-        return reader.call(token, kind, values)
+        return _with_plain_variables(reader, reader.call(token, kind, values))
+    if all(isinstance(each, Symbol) and each in tree.Plus(*values).free() for each in below):
+        return reader.doubted(token, reader.call(token, kind, values), over=below)
     *others, last = below
-    if isinstance(last, Drawn) and others and all(isinstance(each, Symbol) for each in others):
+    if isinstance(last, Drawn) and others and all(isinstance(each, Symbol | tree.Entry) for each in others):
         below = [Drawn(last.law, *others, *last.variables)] if isinstance(last.law, Law) else []
     if not below or (below[1:] and kind != "Expectation"):
         raise reader.error(token, "Write the variables together, as in `E(x*y, (x, y) ~ p)`.")
     for each in reversed(below):
-        values = [reader.call(token, kind, [*values, _law_of(reader, token, each, values)])]
+        average = reader.call(token, kind, [*values, _law_of(reader, token, each, values)])
+        values = [_with_plain_variables(reader, average)]
     return values[0]
+
+
+def _with_plain_variables(reader: Cursor, average: Formula) -> Formula:
+    """Where x_0 or y_w is drawn, it is one name. Validation refuses any other entry."""
+    variables = average.args[-1].variables if isinstance(average.args[-1], Drawn) else ()
+    entries = [each for each in variables if isinstance(each, tree.Entry) and len(each.args) == 1]
+    if not entries or average.mentions(reader.usage.own):
+        return average
+    checked_size(average)
+    counters = [binder.index for binder in tree.find(tree.Binder, average)]
+    plain = [each for each in entries if not each.args[0].args and each.args[0] not in counters]
+    return average.swapped({each: Symbol(decorated(each.name, each.args[0].name)) for each in plain})
 
 
 def _law_of(reader: Cursor, token: Token, below: Formula, values: Sequence[Formula]) -> Formula:

@@ -53,6 +53,8 @@ def build(typed: str, args: Sequence[Formula]) -> Formula:
         advice = "Write `beta*(t - y)` for a product, or give your own function another name."
         raise FormulaError(f"`beta(a, b)` is the beta function. {advice}")
     least, most = ARITY[name]
+    if typed in ("Beta", "Gamma", "Exp") and len(args) > most:
+        raise OutOfReach(lacking(f"the {typed} law"))
     if not least <= len(args) <= most:
         count = f"at least {least}" if most == MANY else " or ".join(map(str, sorted({least, most})))
         raise FormulaError(f"{typed} takes {count} argument{'s' * (count[-1] != '1')}, but has {len(args)}.")

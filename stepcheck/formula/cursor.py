@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from stepcheck.formula import calls
+from stepcheck.formula.doubts import Doubt
 from stepcheck.formula.limits import checked_size
 from stepcheck.formula.tokens import CLOSING, OPERANDS, Token, error_at
 from stepcheck.formula.tree import Formula, FormulaError, OutOfReach
@@ -40,7 +42,7 @@ class Cursor:
         self.places: dict[int, tuple[Formula, int]] = {}
         self.closer = ""  # the bar, or the d of an integral, that ends what is being read
         self.open_sums: dict[int, list[Formula]] = {}  # the indices of the sums that end at each place
-        self.doubts: list[Formula] = []  # parts that only the whole step can judge: see misreadings.py
+        self.doubts: list[Doubt] = []
 
     def formulas(self) -> list[Formula]:
         """Read the whole text, as formulas with commas between them."""
@@ -132,9 +134,13 @@ class Cursor:
         self.places.setdefault(id(formula), (formula, token.place))
         return formula
 
+    def doubted(self, token: Token, part: Formula, over: Sequence[Formula] = ()) -> Formula:
+        self.doubts.append(Doubt(part, partial(self.error, token), tuple(over)))
+        return part
+
     def stray(self) -> Exception:
         token = self.next
-        if token.kind == "dots":
+        if token.kind in ("dots", ":"):
             return self.error(token, calls.DOTS, OutOfReach)
         advice = f"This {token.text} does not belong here. Check the brackets."
         return self.error(token, _STRAYS.get(token.kind, advice))

@@ -120,6 +120,6 @@ LACKING = frozenset(
 )
 # The same holds for the density of a law with a name.
 NAMED_LAWS = frozenset(
-    """Gam Bin Bet Dir Mult Cat Poi Pois Poiss Poisson Unif Uniform Laplace Cauchy Exponential Categorical
+    """Ber Gam Bin Bet Dir Mult Cat Poi Pois Poiss Poisson Unif Uniform Laplace Cauchy Exponential Categorical
     Multinomial Dirichlet Wishart Gaussian LogNormal StudentT U_cal W_cal MN""".split()  # noqa: SIM905
 )

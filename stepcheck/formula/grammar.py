@@ -1,6 +1,6 @@
 """Read tokens into a tree: Python's precedence, and products with no sign. Nothing here is evaluated."""
 
-from stepcheck.formula import averages, conditions, names, operators, tree
+from stepcheck.formula import averages, conditions, entries, names, operators, tree
 from stepcheck.formula.calls import Group
 from stepcheck.formula.cursor import AND, COMPARISON, NOT, OR, POWER, PRODUCT, RANGE, SUM, Cursor
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP, checked_size
@@ -33,6 +33,8 @@ class Parser(Cursor):
         open_kind: type | None = None  # a + b + c is one sum, but (a + b) + c keeps its brackets
         ended: list[Formula] = []  # the indices of the sum signs whose terms have ended
         while (binding := PRODUCT if self.starts_factor() else _BINDING.get(self.next.kind, -1)) >= level:
+            if self.closer == "∂" and self.sees("*", "∂", "name") and not self.sees("*", "∂", "name", "/"):
+                break  # as in ∫ f(x) · dx
             if binding == PRODUCT:
                 left = self._product(left, open_kind)
             elif binding == COMPARISON:
@@ -116,13 +118,19 @@ class Parser(Cursor):
             elif self.closer == "‖" and self.sees("_{", "name", "="):
                 base = Group("entries", base, *operators.ranges(self, start))
             elif self._sees_subscript(base):
-                base = tree.Element(base, *names.subscripts(self, self.pop()))
+                is_square = self.tokens[self.at - 1].kind == "]"
+                base = tree.Element(base, *entries.subscripts(self, self.pop()))
+                if is_square and self.sees("**") and not self.rank(base.whole):
+                    advice = "Write the value at each limit, as in `F(b) - F(a)`."
+                    raise self.error(start, f"The checker does not know this bracket. {advice}", OutOfReach)
             else:
                 return base
 
     def _sees_subscript(self, base: Formula) -> bool:
-        if self.next.kind != "[" or self.latex or self.next.gap or isinstance(base, Number):
-            return self.next.kind == "_{" and not isinstance(base, Number)
+        if self.tokens[self.at - 1].kind == "number":
+            return False
+        if self.next.kind != "[" or self.latex or self.next.gap:
+            return self.next.kind == "_{"
         return self.tokens.contents(self.at) in ("one name", "list") or self.rank(base) > 0
 
     def _raised(self, base: Formula, sign: Token) -> Formula:
@@ -136,7 +144,7 @@ class Parser(Cursor):
             self.exponent_end = self.at if self.tokens[self.at - 1].kind in ("name", "number") else -1
         if (is_e and not isinstance(power, Number)) or (self.latex and base == _EULER):
             return Call("exp", power)
-        if self.latex and isinstance(base, tree.Unknown) and self.sees("(") and self.next.gap != SPACE:
+        if self.latex and isinstance(base, Symbol | tree.Entry) and self.sees("(") and self.next.gap != SPACE:
             names.refuse_power_of_function(self, base, power)
         return Power(base, power)
 
@@ -164,7 +172,11 @@ class Parser(Cursor):
         token = self.pop()
         match token.kind:
             case "number" if self.sees("_{") and token.text in "01":
-                return names.indicator_or_ones(self, token)
+                return entries.indicator_or_ones(self, token)
+            case "number" if (
+                token.text == "1" and self.next.kind in "[{" and self.tokens.contents(self.at) == "list"
+            ):
+                return entries.indicator_or_ones(self, token)
             case "number":
                 return Number(token.text)
             case "name":

@@ -8,29 +8,29 @@ from stepcheck.formula import tree
 from stepcheck.formula.calls import has_loose_factor
 from stepcheck.formula.definitions import as_shown
 from stepcheck.formula.functions import FUNCTIONS
-from stepcheck.formula.lettering import (
-    DENSITIES,
-    FUNCTION_LETTER,
-    are_indices,
-    lettered,
-    vectors,
-    without_bar,
-)
-from stepcheck.formula.text import chain_of, has_no_limits, law_at, quantified
+from stepcheck.formula.latex_conditions import condition
+from stepcheck.formula.lettering import DENSITIES, are_indices, lettered, vectors, without_bar
+from stepcheck.formula.text import has_no_limits
 from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Minus, Number, Plus, Quotient, Times
+from stepcheck.formula.typesetting import (
+    BREAKS,
+    NORMS,
+    TAKEN,
+    TALL,
+    between_factors,
+    bracketed,
+    is_atom,
+    is_index,
+    is_quotient,
+    is_short,
+    is_word,
+    runs_on,
+    split,
+    width,
+)
 
-RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _CONSTANTS = {"pi": r"\pi", "E": r"\mathrm{e}", "oo": r"\infty"}
-_TAKEN = {"sigma": "sigmoid", "psi": "digamma", "Gamma": "gamma"}  # what these are before a bracket
-_OPENING = re.compile(r"(\\left|\\bigg?l)?\(")
-_NORMS = {"sqnorm": "_{2}^{2}", "l1norm": "_{1}", "l2norm": "", "frobenius": "_{F}"}
 _AVERAGES = {"E": r"\mathbb{E}", "Var": r"\operatorname{Var}", "Cov": r"\operatorname{Cov}"}
-_NUMBERS = {tree.Real: "R", tree.Whole: "Z", tree.Natural: "N"}
-_TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin)(?![a-z])")
-
-# Marks for the places where a line may break, best first, and how many signs fit across a phone.
-_BREAKS = "\1\2\3\4"
-_ROOM = 26
 
 
 def to_latex(formula: Formula, bold: frozenset[str] | None = None) -> str:
@@ -39,35 +39,16 @@ def to_latex(formula: Formula, bold: frozenset[str] | None = None) -> str:
 
 def pieces(formula: Formula) -> list[str]:
     """The formula in parts that are each whole LaTeX, so that a line can wrap between them."""
-    return _split(_printed(formula, vectors(formula), breaks=True), _BREAKS)
+    return split(_printed(formula, vectors(formula), breaks=True), BREAKS)
 
 
 def _printed(formula: Formula, bold: frozenset[str], breaks: bool) -> str:
     formula = _flattened(as_shown(formula))
     symbols = [node.name for node in formula.walk() if isinstance(node, tree.Symbol)]
-    taken = frozenset(_TAKEN[name] for name in _TAKEN if name in symbols)
+    taken = frozenset(TAKEN[name] for name in TAKEN if name in symbols)
     exponents = [node.exponent for node in tree.find(tree.Power, formula)]
     raised = sum(each in (tree.Symbol("T"), Minus(tree.Symbol("T"))) for each in exponents)
     return _Printer(bold, taken, symbols.count("T") > raised, breaks).show(formula)
-
-
-def _split(latex: str, marks: str) -> list[str]:
-    if not marks or _width(latex) <= _ROOM:
-        return [re.sub(f"[{_BREAKS}]", "", latex).strip()]
-    first, *others = latex.split(marks[0])
-    return [
-        piece for part in [first, *(f"{{}}{part}" for part in others)] for piece in _split(part, marks[1:])
-    ]
-
-
-def _width(latex: str) -> int:
-    """Roughly how many signs wide some LaTeX is."""
-    latex = re.sub(
-        r"[_^]\{[^{}]*\}|\\(left|right|[bB]igg?[lr]|math\w+|boldsymbol|operatorname|frac|,)", "", latex
-    )
-    return len(
-        re.sub(r"\\(log|exp|sum|prod)|(\\[A-Za-z]+)|[{}\s\1-\4]", lambda m: m[1] or "x" * bool(m[2]), latex)
-    )
 
 
 def _flattened(formula: Formula) -> Formula:
@@ -76,34 +57,6 @@ def _flattened(formula: Formula) -> Formula:
     if isinstance(formula, Times):
         args = [factor for arg in args for factor in (arg.args if isinstance(arg, Times) else [arg])]
     return formula.with_args(*args)
-
-
-def _is_atom(formula: Formula) -> bool:
-    """Whether it is read as one sign, so that it needs no brackets anywhere."""
-    if isinstance(formula, Call):
-        return (
-            formula.name not in ("log", "loggamma", "exp", "sqrt", "factorial", "norm", "hadamard", *_NORMS)
-            or formula.name == "l2norm"
-        )
-    if isinstance(formula, tree.Average | tree.Element):
-        return True
-    return isinstance(formula, tree.Named) and not (isinstance(formula, Number) and "e" in formula.name)
-
-
-def _is_short(exponent: Formula) -> bool:
-    nodes, tall = list(exponent.walk()), Quotient | tree.Power | Call | tree.Piecewise | Binder
-    return len(nodes) <= 9 and not any(isinstance(node, tall) for node in nodes)
-
-
-def _is_quotient(formula: Formula) -> bool:
-    """Whether it is a derivative that is set as one fraction, as ∂y/∂x is."""
-    return type(formula) is Derivative and (
-        isinstance(formula.body, tree.Unknown) or _is_quotient(formula.body)
-    )
-
-
-def _is_index(formula: Formula) -> bool:
-    return isinstance(formula, Number) or (not isinstance(formula, tree.Apply) and formula.name in [*"ijklc"])
 
 
 @dataclass(frozen=True)
@@ -118,7 +71,7 @@ class _Printer:
     def show(self, formula: Formula, last: bool = True) -> str:
         """Unless a formula is `last` in its term, it must not run on into the next factor."""
         args = formula.args
-        if not last and isinstance(formula, Binder | Derivative) and not _is_quotient(formula):
+        if not last and isinstance(formula, Binder | Derivative) and not is_quotient(formula):
             return self.bracket(self.show(formula))
         match formula:
             case Number(name):
@@ -135,7 +88,7 @@ class _Printer:
                 return self.application(name, args)
             case Plus():
                 early = replace(self, followed=True)
-                ends = [not _runs_on(term, args[place + 1 :]) for place, term in enumerate(args)]
+                ends = [not runs_on(term, args[place + 1 :]) for place, term in enumerate(args)]
                 terms = [
                     early.grouped(args[0], Plus, last=ends[0]),
                     *map(early.signed, args[1:-1], ends[1:]),
@@ -147,7 +100,7 @@ class _Printer:
             case Times():
                 return self.product(args, last)
             case Quotient(top, bottom):
-                if self.script and all(map(_is_atom, args)):
+                if self.script and all(map(is_atom, args)):
                     return "/".join(map(self.show, args))
                 above, below = self.whole(top), self.whole(bottom)
                 if re.match(r"d\b", above):  # it must not look like a derivative
@@ -156,10 +109,9 @@ class _Printer:
             case tree.Power(base, exponent):
                 raised = self.small(exponent)
                 # Double braces tell a power from a transpose or a tag.
-                is_marked = (_is_word(exponent) or (raised in ("T", "- T") and not self.has_t)) and any(
-                    base.free()
-                )
-                return f"{self.base(base)}^{{{f'{{{raised}}}' if is_marked else raised}}}"
+                if any(base.free()) and (is_word(exponent) or (raised in ("T", "- T") and not self.has_t)):
+                    raised = f"{{{raised}}}"
+                return f"{self.base(base)}^{{{raised}}}"
             case tree.Transpose(tree.Power(base, Minus(Number("1")))):
                 return rf"{self.base(base)}^{{-\top}}"
             case tree.Transpose(operand):
@@ -174,11 +126,8 @@ class _Printer:
                 return self.call(name, args, last)
             case tree.Counted(body):
                 sign = r"\sum" if isinstance(formula, tree.Sum) else r"\prod"
-                is_loose = (
-                    isinstance(formula, tree.Product)
-                    and isinstance(body, Times | Quotient if self.script else Times)
-                    and has_loose_factor(body, [formula.index])
-                )
+                is_flat = isinstance(formula, tree.Product) and (self.script or isinstance(body, Times))
+                is_loose = is_flat and has_loose_factor(body, [formula.index])
                 inside = self.bracket(self.show(body), "[", "]") if is_loose else self.operand(body)
                 return f"{sign}{self.counter(formula)} {inside}"
             case tree.Integral(body, index, lower, upper):
@@ -195,13 +144,13 @@ class _Printer:
             case tree.Optimizer(objective=objective, word=word):
                 parameters = ",".join(map(self.small, formula.parameters))
                 return rf"\operatorname*{{arg\,{word[3:]}}}_{{{parameters}}} \, {self.operand(objective)}"
-        return replace(self, breaks=False).condition(formula)
+        return condition(formula, replace(self, breaks=False).show)
 
     def base(self, formula: Formula) -> str:
         """What a superscript is set on."""
         shown = self.show(formula)
         is_raised = "^" in re.split(r"\)|\]|\\r[vV]ert|\\rangle", shown)[-1]
-        return self.bracket(shown) if is_raised or not _is_atom(formula) else shown
+        return self.bracket(shown) if is_raised or not is_atom(formula) else shown
 
     def counter(self, binder: Binder) -> str:
         if has_no_limits(binder):
@@ -209,7 +158,7 @@ class _Printer:
         return f"_{{{self.small(binder.index)}={self.small(binder.lower)}}}^{{{self.small(binder.upper)}}}"
 
     def mark(self, rank: int) -> str:
-        return _BREAKS[rank] * self.breaks
+        return BREAKS[rank] * self.breaks
 
     def whole(self, formula: Formula) -> str:
         return replace(self, breaks=False, followed=False).show(formula)
@@ -218,16 +167,7 @@ class _Printer:
         return replace(self, breaks=False, script=True, followed=False).show(formula)
 
     def bracket(self, inside: str, left: str = "(", right: str = ")") -> str:
-        tall = _TALL.search(inside)
-        # \left and \right cannot span two pieces, so brackets that may break have a fixed size.
-        if self.breaks and _width(inside) > _ROOM - 8 and left in "([":
-            inside = inside.translate(str.maketrans(_BREAKS[:2], _BREAKS[2:], _BREAKS[2:]))
-            sizes = (r"\biggl", r"\biggr") if tall else (r"\bigl", r"\bigr")
-        else:
-            inside = re.sub(f"[{_BREAKS}]", "", inside)
-            nested = "(" in inside and not self.script
-            sizes = (r"\left", r"\right") if tall else (r"\bigl", r"\bigr") if nested else ("", "")
-        return f"{sizes[0]}{left}{inside}{sizes[1]}{right}"
+        return bracketed(inside, left, right, self.breaks, self.script)
 
     def grouped(self, formula: Formula, *loose: type[Formula], last: bool = True) -> str:
         return self.bracket(self.show(formula)) if isinstance(formula, loose) else self.show(formula, last)
@@ -242,7 +182,7 @@ class _Printer:
         inside = self.show(body)
         if not isinstance(body, Plus | Minus) and not tree.is_call(body, "hadamard", 2):
             return inside
-        return self.bracket(inside, *("[]" if "(" in inside or _TALL.search(inside) else "()"))
+        return self.bracket(inside, *("[]" if "(" in inside or TALL.search(inside) else "()"))
 
     def listed(self, args: Sequence[Formula], commas: Sequence[str] = ()) -> str:
         first, *others = map(self.whole, args) if args[1:] else [self.show(args[0])]
@@ -254,7 +194,7 @@ class _Printer:
     def subscript(self, places: Sequence[Formula]) -> str:
         # Two letters side by side are two subscripts, so a product needs its brackets.
         shown = [
-            f"({self.small(place)})" if isinstance(place, Times) or _is_word(place) else self.small(place)
+            f"({self.small(place)})" if isinstance(place, Times) or is_word(place) else self.small(place)
             for place in places
         ]
         joined = all(len(place) == 1 for place in shown) and sum(map(str.isdigit, shown)) < 2
@@ -264,22 +204,19 @@ class _Printer:
     def application(self, name: str, args: Sequence[Formula]) -> str:
         """y(x, theta) is y(x; θ), y(x, k, theta) is y_k(x; θ), and p(t, x) is p(t | x)."""
         name, bar = without_bar(name, len(args))
-        density, model = (
-            bool(bar) or name in DENSITIES,
-            len(args) > 1 and args[-1].name == "theta" and not args[-1].args,
-        )
+        density = bool(bar) or name in DENSITIES
+        model = len(args) > 1 and args[-1].name == "theta" and not args[-1].args
         subscript = ""
-        if model and not density and len(args) > 2 and _is_index(args[-2]):
+        if model and not density and len(args) > 2 and is_index(args[-2]):
             subscript, args = self.subscript(args[-2:-1]), [*args[:-2], args[-1]]
         commas = [","] * (len(args) - 1)
         if model and (bar or not density):
             commas[-1] = ";"
         if bar:
             commas[bar - 1] = r" \mid"
-        taken = name in _TAKEN and len(args) == 1
-        return (rf"\mathit{{{name}}}" if taken else lettered(name, subscript, function=True)) + self.listed(
-            args, commas
-        )
+        taken = (name in TAKEN and len(args) == 1) or (name == "B" and len(args) == 2)
+        shown = rf"\mathit{{{name}}}" if taken else lettered(name, subscript, function=True)
+        return shown + self.listed(args, commas)
 
     def product(self, factors: Sequence[Formula], ends: bool) -> str:
         shown = ""
@@ -288,19 +225,16 @@ class _Printer:
         for place, factor in enumerate(factors):
             before = factors[place - 1]
             # After one bracketed sum, the next gets brackets too.
-            last = (
-                ends
-                and place == len(factors) - 1
-                and not (isinstance(factor, Binder) and isinstance(before, Binder))
-            )
+            is_second = isinstance(factor, Binder) and isinstance(before, Binder)
+            last = ends and place == len(factors) - 1 and not is_second
             latex = self.grouped(factor, Plus, Minus, last=last)
             if tree.is_call(factor, "hadamard", 2):
                 latex = self.bracket(latex)
             if self.script and isinstance(factor, Quotient) and not latex.startswith(r"\frac"):
                 latex = f"({latex})"
             if place:
-                sign = r"\cdot " if dotted else _times(before, factor, latex)
-                shown += " " + self.mark(1) * (_width(latex) > 5) + sign
+                sign = r"\cdot " if dotted else between_factors(before, factor, latex)
+                shown += " " + self.mark(1) * (width(latex) > 5) + sign
             shown += latex
         return shown
 
@@ -311,11 +245,12 @@ class _Printer:
                 return r"\text{const}"
             case "log":
                 log = rf"\log_{{{self.small(args[1])}}}" if args[1:] else r"\log"
-                bare = _is_atom(first) or isinstance(first, Binder if self.script else Binder | Quotient)
+                bare = is_atom(first) or isinstance(first, Binder if self.script else Binder | Quotient)
+                bare = bare and not isinstance(first, tree.Element)
                 return f"{log} {self.show(first)}" if bare and last else self.function(log, [first])
             case "loggamma" if not last:
                 return self.function(r"\log", [Call("gamma", first)])
-            case "exp" if _is_short(first):
+            case "exp" if is_short(first):
                 return rf"\mathrm{{e}}^{{{self.small(first)}}}"
             case "sqrt":
                 return rf"\sqrt{{{self.whole(first)}}}"
@@ -324,7 +259,7 @@ class _Printer:
             case "dot":
                 return self.bracket(", ".join(map(self.whole, args)), r"\langle ", r"\rangle")
             case "hadamard":
-                parts = [self.show(arg) if _is_atom(arg) else self.bracket(self.show(arg)) for arg in args]
+                parts = [self.show(arg) if is_atom(arg) else self.bracket(self.show(arg)) for arg in args]
                 return r" \odot ".join(parts)
             case "eye" | "ones":
                 return rf"\mathbf{{{'I' if name == 'eye' else '1'}}}_{{{self.subscript(args)}}}"
@@ -332,14 +267,14 @@ class _Printer:
                 return self.function(rf"\operatorname{{{name}}}", args)
             case "loggamma" if "gamma" in self.spelled:
                 return self.function(r"\log", [Call("gamma", first)])
-            case _ if name in _NORMS:
-                return self.bracket(self.whole(first), r"\lVert ", r"\rVert") + _NORMS[name]
+            case _ if name in NORMS:
+                return self.bracket(self.whole(first), r"\lVert ", r"\rVert") + NORMS[name]
             case "norm" if isinstance(first, tree.Sum):
                 vector = self.bracket(self.whole(first.body.args[0])) + self.counter(first)
                 norm = "sqnorm" if isinstance(first.body, tree.Power) else "l1norm"
-                return self.bracket(vector, r"\lVert ", r"\rVert") + _NORMS[norm]
+                return self.bracket(vector, r"\lVert ", r"\rVert") + NORMS[norm]
             case "factorial":
-                return (self.show(first) if _is_atom(first) else self.bracket(self.show(first))) + "!"
+                return (self.show(first) if is_atom(first) else self.bracket(self.show(first))) + "!"
             case "binomial":
                 return rf"\binom{{{self.whole(first)}}}{{{self.whole(args[1])}}}"
             case "KroneckerDelta":
@@ -360,7 +295,7 @@ class _Printer:
         if order and len(set(variables)) == 1:
             variables = [tree.Power(variables[-1], tree.number(len(variables)))]
         below = r" \, ".join(rf"\partial {self.whole(variable)}" for variable in variables)
-        if _is_quotient(formula):
+        if is_quotient(formula):
             return rf"\frac{{\partial{order} {self.whole(body)}}}{{{below}}}"
         return rf"\frac{{\partial{order}}}{{{below}}} {self.differentiated(body)}"
 
@@ -369,88 +304,12 @@ class _Printer:
 
     def cases(self, formula: tree.Piecewise, last: bool) -> str:
         match formula.cases:
-            case [(Number("1"), condition), (Number("0"), tree.Truth())]:
-                return rf"\mathbf{{1}}[{self.whole(condition)}]"
+            case [(Number("1"), test), (Number("0"), tree.Truth())]:
+                return rf"\mathbf{{1}}[{self.whole(test)}]"
         rows = []
-        for place, (value, condition) in enumerate(formula.cases):
-            when = rf"\text{{{'else ' * bool(place)}if }} {self.whole(condition)}"
-            rows.append(self.whole(value) + " & " + (r"\text{otherwise}" if condition == tree.TRUE else when))
+        for place, (value, test) in enumerate(formula.cases):
+            when = rf"\text{{{'else ' * bool(place)}if }} {self.whole(test)}"
+            rows.append(self.whole(value) + " & " + (r"\text{otherwise}" if test == tree.TRUE else when))
         cases = r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
         # Cases are open on the right, so what comes next would join the middle row's condition.
         return cases if last and not self.followed else self.bracket(cases)
-
-    def condition(self, formula: Formula) -> str:
-        if links := chain_of(formula):
-            sides = (f" {RELATIONS[link.relation]} {self.show(link.right)}" for link in links)
-            return self.show(links[0].left) + "".join(sides)
-        match formula:
-            case tree.Member(value=value, options=options):
-                return rf"{self.show(value)} \in \{{{', '.join(map(self.show, options))}\}}"
-            case tree.Declaration():
-                return self.declaration(formula)
-            case tree.Not(operand):
-                return rf"\text{{not }} {self.bracket(self.show(operand))}"
-        parts = (self.show(a) if chain_of(a) else self.grouped(a, tree.And, tree.Or) for a in formula.args)
-        return rf" \text{{ {formula.word} }} ".join(parts) or r"\text{true}"
-
-    def declaration(self, formula: Formula) -> str:
-        match formula:
-            case tree.Typed(value=value, sizes=sizes):
-                shape = r" \times ".join(
-                    self.grouped(size, Plus) if sizes[1:] else self.small(size) for size in sizes
-                )
-                return (
-                    rf"{self.show(value)} \in \mathbb{{{_NUMBERS[type(formula)]}}}"
-                    + f"^{{{shape}}}" * bool(sizes)
-                )
-            case tree.Drawn(variables=variables):
-                sign = r"\overset{\text{iid}}{\sim}" if isinstance(formula, tree.Sampled) else r"\sim"
-                law = law_at(formula)
-                shown = (
-                    self.function(FUNCTIONS[law.name].shown, law.args)
-                    if isinstance(law, Call)
-                    else self.show(law)
-                )
-                return (
-                    f"{self.listed(variables) if variables[1:] else self.show(variables[0])} {sign} {shown}"
-                )
-            case tree.Independent():
-                return r" \perp ".join(map(self.show, formula.args))
-            case tree.ForAll():
-                condition, heads = quantified(formula)
-                shown = self.show(condition)
-                for index, *ends in heads:
-                    span = " = " + r", \dots, ".join(map(self.show, ends)) if ends else ""
-                    shown += rf" \text{{ for all }} {self.show(index)}{span}"
-                return shown
-        return self.show(formula.args[0]) + (
-            r" \succ 0" if isinstance(formula, tree.Definite) else r" \succeq 0"
-        )
-
-
-def _runs_on(term: Formula, later: Sequence[Formula]) -> bool:
-    """Whether a later term holds the index of a sum in this one, and so would seem to be inside it."""
-    indices = [node.index for node in tree.find(tree.Counted, term)]
-    return bool(indices) and any(use in indices for each in later for use in each.free())
-
-
-def _is_word(formula: Formula) -> bool:
-    return isinstance(formula, tree.Symbol) and lettered(formula.name).startswith(r"\mathrm")
-
-
-def _times(before: Formula, factor: Formula, latex: str) -> str:
-    """What stands between two factors: a dot where they could be read as one, or else a space or nothing."""
-    mixed = isinstance(before, Number | Quotient) and latex.startswith((r"\frac", r"\mathbf{1}"))
-    called = isinstance(before, tree.Symbol) and before.name in _TAKEN and _OPENING.match(latex)
-    if latex[0].isdigit() or mixed or called or (isinstance(before, Number) and "e" in before.name):
-        return r"\cdot "
-    # The gap tells a factor from a function.
-    apart = _stands_apart(before) or _stands_apart(factor)
-    letter = (before.base if isinstance(before, tree.Power) else before).name
-    apart |= bool(_OPENING.match(latex) and (FUNCTION_LETTER.fullmatch(letter) or letter in ("sigma", "E")))
-    return r"\, " if not isinstance(before, Number) and (apart or latex.startswith(("(", r"\bigl("))) else ""
-
-
-def _stands_apart(factor: Formula) -> bool:
-    is_word = isinstance(factor, tree.Unknown) and "mathrm" in lettered(factor.name)
-    return is_word or isinstance(factor, tree.Apply) or factor.name in ("factorial", "const")

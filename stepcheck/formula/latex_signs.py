@@ -31,7 +31,7 @@ FUNCTIONS = _each(
     {
         name: name
         for name in """log ln lg exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan max min
-        det tr Tr diag sgn sign erf argmin argmax Var Cov Pr lim sup inf""".split()  # noqa: SIM905
+        det tr Tr diag sgn sign erf argmin argmax Var Cov Pr lim sup""".split()  # noqa: SIM905
     }
 )
 DECORATIONS = _each(
@@ -60,7 +60,8 @@ SPECIAL_SIGNS = {"R_bb": "ℝ", "Z_bb": "ℤ", "N_bb": "ℕ", "d_rm": "∂", "T_
 BEYOND = _each(
     {
         "approx simeq propto equiv cong asymp ll gg": "Only =, <, ≤, > and ≥ can be checked.",
-        "to rightarrow mapsto Rightarrow Leftrightarrow implies iff": "Limits and arrows cannot be checked.",
+        "inf limsup liminf to rightarrow mapsto": "Limits cannot be checked.",
+        "Rightarrow Leftrightarrow implies iff": "Put what is assumed among the givens.",
         "pm mp": "Check the step once with + and once with -.",
         "iint iiint oint": r"Write one \int for each variable.",
         "lfloor lceil otimes oplus circ dagger cup cap setminus subset subseteq": "Write it in another way.",

@@ -7,8 +7,7 @@ out whole, with its font, accents and tags, and a subscript always comes before 
 import re
 
 from stepcheck.formula import latex_signs as signs
-from stepcheck.formula.functions import LACKING, SPELLINGS
-from stepcheck.formula.lettering import decorated
+from stepcheck.formula.latex_names import letters, spelled, with_decoration, with_part, without_tags, word
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
 from stepcheck.formula.tokens import (
     DOTS,
@@ -40,8 +39,9 @@ _LEXEME = re.compile(
 _ONE_SIGN = re.compile(rf"{_COMMAND}|\S", re.DOTALL)
 _PROSE = re.compile(rf"\s*\{{[\s,(]*{_KEYWORD}", re.VERBOSE)
 _SWITCH = re.compile(r"\s*\\(rm|bf|cal)(?![A-Za-z])\s*([A-Za-z]+)\s*\}")
-_LAST_FUNCTION = re.compile("(?:log|ln|exp)$")
-_CASES = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&"}
+_STAR = re.compile(r"\s*(?:\*|\\(?:ast|star)(?![A-Za-z])|\{\s*(?:\*|\\ast|\\star)\s*\})")
+_AFTER_INDEX = (["ᵀ"], ["T"], ["2"])  # as in x^{(i)T}
+_MARKS = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&", r"\bullet": "•"}
 
 
 def latex_tokens(text: str) -> list[Token]:
@@ -90,15 +90,18 @@ class _Scanner:
     def group(self, opening: int | None) -> list[Token]:
         """The tokens up to the brace that closes the one at `opening`, or else up to the end."""
         tokens: list[Token] = []
+        gap = TOUCHING
         while True:
-            gap = self.skip()
+            gap = max(gap, self.skip())
             letter = self.text[self.at : self.at + 1]
             if letter in ("", "}"):
                 break
             if letter in "_^'":
                 self.scripts(tokens)
+                gap = TOUCHING
             elif new := self.item(_LEXEME, tokens[-1] if tokens else None):
                 tokens += [new[0]._replace(gap=gap), *new[1:]]
+                gap = TOUCHING
         if opening is None and letter:
             raise self.error(self.at, "This } closes nothing. Check the braces.")
         if opening is not None and not letter:
@@ -138,7 +141,7 @@ class _Scanner:
                 raise self.error(place, r"Write 2 \times 10^{-3} for 2e-3, or put a space before the e.")
             tokens = [Token(kind, literal(typed, self.text, place), place)]
         elif typed.isascii() and typed.isalpha() and (kind != "keyword" or self.lowered):
-            tokens = self.letters(typed, place)
+            tokens = spelled(self.text, typed, place, self.lowered)
         elif kind == "keyword":
             tokens = [Token(keyword_kind(typed), typed, place)]
         elif kind == "argmin":
@@ -154,57 +157,51 @@ class _Scanner:
         if switch := _SWITCH.match(self.text, self.at):
             self.at = switch.end()
             if switch[1] == "rm":
-                return self.word(switch[2], "upright", place)
-            return self.decorate(self.letters(switch[2], place), {"bf": "bold"}.get(switch[1], "cal"), place)
+                return word(self.text, switch[2], "upright", place, self.lowered)
+            return with_decoration(
+                self.text, letters(switch[2], place), {"bf": "bold"}.get(switch[1], "cal"), place
+            )
         inside = self.group(place)
         # The braces of \exp{a + b} are unseen, but they are meant as brackets.
         is_argument = before and before.style == "operator" and inside[1:] and inside[0].kind not in "(["
         return enclosed("(", inside, place) if is_argument else inside
 
-    def letters(self, run: str, place: int) -> list[Token]:
-        """Letters side by side are factors, unless they spell a function whose backslash was left out."""
-        if not self.lowered and run[1:]:
-            called = self.text.startswith(("(", r"\left("), self.at)
-            if run.lower() in SPELLINGS or (run.lower() in LACKING and (called or run[2:])):
-                return [Token("name", run, place, style="upright")]
-            if last := _LAST_FUNCTION.search(run):
-                function = Token("name", last[0], place + last.start(), style="upright")
-                return [*self.letters(run[: last.start()], place), function]
-            if (run[3:] and run[1:].islower() and run[-2] != "d") or (run[2:] and called):
-                advice = rf"Write \mathrm{{{run}}} for one name, or {' '.join(run)} for a product."
-                raise self.error(place, f"{run} has two readings. {advice}")
-        return [Token("name", letter, place + n, style="letter") for n, letter in enumerate(run)]
-
     def command(self, typed: str, place: int) -> list[Token]:
         name = GREEK.get(typed) or typed[1:].replace("varepsilon", "epsilon")
         if name in GREEK_NAMES or (name[:1] == "#" and name[1:]):
             return [Token("name", name, place, style="letter")]
-        if typed in _CASES or typed == ".":
-            return [Token(_CASES.get(typed, typed), typed, place)]
+        if typed in _MARKS or typed == ".":
+            return [Token(_MARKS.get(typed, typed), typed, place)]
         if (sign := signs.SIGNS.get(typed, typed)) in SIGNS:
             style = signs.BAR_STYLES.get(typed, self.bar_style) if sign in "|‖" else ""
             return [Token(SIGNS[sign], sign, place, style=style)]
         if typed in signs.FUNCTIONS or name == "infty":
             return [Token("name", signs.FUNCTIONS.get(typed, "oo"), place, style="operator")]
         if typed in signs.DECORATIONS:
-            return self.decorate(self.argument(), signs.DECORATIONS[typed], place)
+            return with_decoration(self.text, self.argument(), signs.DECORATIONS[typed], place)
         if typed in signs.WORDS:
             if not self.lowered and _PROSE.match(self.text, self.at):
                 return self.argument()
-            return self.word(self.raw_argument(), signs.WORDS[typed], place)
+            return word(self.text, self.raw_argument(), signs.WORDS[typed], place, self.lowered)
         return self.construction(typed, place)
 
     def construction(self, typed: str, place: int) -> list[Token]:
         match name := typed[1:]:
             case "frac" | "dfrac" | "tfrac" | "cfrac" | "nicefrac" | "binom" | "dbinom" | "tbinom":
                 return _stacked(Token("infix", name, place), self.argument(), self.argument())
+            case "iint" if not self.sees("_^"):
+                return [Token("∫", typed, place)] * 2
             case "over" | "choose":
                 return [Token("infix", name, place)]
-            case "sqrt" if degree := re.compile(r"\[\s*([1-9]|[A-Za-z])\s*\]").match(self.text, self.at):
+            case "sqrt" if degree := re.compile(r"\[\s*([2468A-Za-z])\s*\]").match(self.text, self.at):
                 self.at, one = degree.end(), [Token("number", "1", place)]
                 power = _stacked(Token("infix", "frac", place), one, latex_tokens(degree[1]))
                 base = enclosed("{", self.argument(), place)
                 return enclosed("{", [*base, Token("**", "**", place), *enclosed("{", power, place)], place)
+            case "sqrt" if self.sees("["):
+                raise self.error(
+                    place, "An odd root is also taken of negative numbers. Write x^{1/3} for x > 0."
+                )
             case "sqrt":
                 return [Token("name", name, place, style="upright"), *enclosed("(", self.argument(), place)]
             case "underbrace" | "overbrace":
@@ -231,47 +228,6 @@ class _Scanner:
         advice = r" Write out your own macros, and a name as \mathrm{name}." * (name.isalpha())
         raise self.error(place, f"{typed if name else repr(typed)} has no meaning in a formula.{advice}")
 
-    def word(self, raw: str, style: str, place: int) -> list[Token]:
-        spaced = re.sub(r"\\[,;! ]|\s+", " ", raw.replace(r"\_", "_")).strip().rstrip(".")
-        word = re.sub("[ -]", "", spaced) if self.lowered else re.sub(r"^\\?arg ?\\?m", "argm", spaced)
-        if word in signs.SIGNS and signs.SIGNS[word] == "ᵀ":
-            return [Token("ᵀ", word, place)]
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_]*", word) or (word[0].isdigit() and not self.lowered):
-            raise self.error(place, r"Words cannot be read here. Remove them, or write one \mathrm{name}.")
-        if self.lowered and style != "italic":
-            is_digits = word.isdigit() and self.text.startswith(r"\mathsf", place)
-            return [Token("name", word, place, style="digits" if is_digits else "tag")]
-        if re.fullmatch("d[a-z]", word) and r"\int" in self.text:
-            return [Token("∂", "d", place), *self.letters(word[1], place)]
-        if not word[1:] and (style == "upright" or word in "Ed"):
-            return self.decorate(self.letters(word, place), "rm", place)
-        return [Token("name", word, place, style=style)]
-
-    def decorate(self, tokens: list[Token], part: str, place: int) -> list[Token]:
-        if len(tokens) == 1 and tokens[0].text in ("0", "1") and part in ("bold", "bb", "arrow"):
-            return tokens if tokens[0].text == "0" else [Token("name", "ones", place, style="sign")]
-        scripts = [n for n, token in enumerate(tokens) if token.kind == "_{" or token.kind == "**"]
-        ends = partners(tokens)
-        hidden = {n for at in scripts for n in range(at, ends.get(at + (tokens[at].kind == "**"), at) + 1)}
-        names = [n for n, token in enumerate(tokens) if token.kind == "name" and n not in hidden]
-        is_one_name = names == [0] and (
-            not tokens[1:] or ends.get(1) == len(tokens) - 1 and scripts[:1] == [1]
-        )
-        if not (is_one_name or part == "bold"):
-            raise self.error(
-                place, r"An accent or a font goes on one name, as in \bar{x}_i or \hat{\sigma}^2."
-            )
-        for n in names:
-            name = decorated(tokens[n].text, part)
-            if name in signs.SPECIAL_SIGNS:
-                sign = signs.SPECIAL_SIGNS[name]
-                tokens[n] = Token(SIGNS[sign], "d" if sign == "∂" else sign, place)
-            elif name in signs.SPECIAL_LETTERS:
-                tokens[n] = Token("name", signs.SPECIAL_LETTERS[name], place, style="sign")
-            elif tokens[n].style not in ("operator", "sign"):
-                tokens[n] = tokens[n]._replace(text=name, place=tokens[n].place if n else place)
-        return tokens
-
     def scripts(self, tokens: list[Token]) -> None:
         """Add the scripts that follow. Those that are part of a name, as tags and stars are, join it."""
         owner = len(tokens) - 1
@@ -294,6 +250,12 @@ class _Scanner:
                 # Double braces make a plain power of what would be a transpose or a tag.
                 power = Token("**", "**" if self.text.startswith("{{", self.at) else "^", place)
                 inside = self.script(False)
+                if is_name and inside[1:] and inside[0].text == "*":  # as in w^{*T}
+                    parts, inside = [*parts, Token("name", "star", place)], inside[1:]
+                elif [each.kind for each in inside[:3]] == ["(", "name", ")"] and [
+                    each.text for each in inside[3:]
+                ] in _AFTER_INDEX:
+                    above, inside = [*above, power, *enclosed("{", inside[:3], place)], inside[3:]
                 if inside and all(token.kind in ("'", "ᵀ") for token in inside):
                     above += inside
                 elif is_name and power.text == "^" and [token.style for token in inside] == ["upright"]:
@@ -301,28 +263,19 @@ class _Scanner:
                 else:
                     above += [power, *enclosed("{", inside, place)]
             else:
-                inside, tags = _without_tags(self.script(is_name)) if is_name else (self.script(False), [])
+                inside, tags = without_tags(self.script(is_name)) if is_name else (self.script(False), [])
                 below += enclosed("_{", inside, place) if inside or not tags else []
                 parts += tags
         for part in parts:
-            name = tokens[owner].text
-            name = re.sub("^[A-Za-z]+", rf"\g<0>{part.text}", name) if part.style == "digits" else name
-            tokens[owner] = tokens[owner]._replace(
-                text=name if part.style == "digits" else decorated(name, part.text)
-            )
+            tokens[owner] = with_part(tokens[owner], part)
         tokens += below + above
 
     def script(self, lowered: bool) -> list[Token]:
         outer, self.lowered = self.lowered, lowered
         inside, self.lowered = self.argument(), outer
         if self.text[self.at - 1 : self.at + 1].isdigit() and self.at < len(self.text):
-            raise self.error(
-                self.at, "Only one digit is raised or lowered here. Write x^{12}, or x^1 \\cdot 2."
-            )
+            raise self.error(self.at, r"Only one digit is raised here. Write x^{12} or x^1 \cdot 2.")
         return inside
-
-
-_STAR = re.compile(r"\s*(?:\*|\\(?:ast|star)\b|\{\s*(?:\*|\\ast|\\star)\s*\})")
 
 
 def _stacked(sign: Token, top: list[Token], bottom: list[Token]) -> list[Token]:
@@ -334,15 +287,3 @@ def _stacked(sign: Token, top: list[Token], bottom: list[Token]) -> list[Token]:
     return enclosed(
         "{", [Token("name", "binomial", place, style="upright"), *enclosed("(", inside, place)], place
     )
-
-
-def _without_tags(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
-    """A subscript less its upright words, and those words: x_{\\text{train}, i} is x_train[i]."""
-    kinds = [",", *(token.kind for token in tokens), ","]
-    rest, tags = list[Token](), list[Token]()
-    for place, token in enumerate(tokens):
-        if token.style in ("tag", "digits", "operator") and kinds[place] == kinds[place + 2] == ",":
-            tags.append(token) if token.text != "oo" else rest.append(token)
-        elif token.kind != "," or (rest and rest[-1].kind != ","):
-            rest.append(token)
-    return rest[:-1] if rest and rest[-1].kind == "," else rest, tags

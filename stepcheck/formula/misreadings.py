@@ -46,34 +46,9 @@ def _validate_varied(body: Formula, variables: set[str], whole: Collection[str],
                 raise error(use, f"{use.name} is one name, so it does not vary with {name}. {advice}")
 
 
-def validate_doubt(part: Formula, meant: Formula, lines: Sequence[Formula], error: Complaint) -> None:
-    """Refuse paper notation that is clear by itself, but not in a step. `meant` has definitions filled in."""
-    if isinstance(part, tree.Integral):
-        if part.index.name in tree.free_names(lines, Symbol):
-            advice = "Give its limits, as in `Integral(f(z), (z, -oo, oo))`."
-            raise error(
-                part,
-                f"{part.index} also stands outside this integral, so it may be an antiderivative. {advice}",
-            )
-    elif isinstance(meant, tree.Derivative):
-        body, variable = meant.args
-        while isinstance(body, tree.Derivative | tree.Minus) or (
-            isinstance(body, tree.Call) and not body.args[1:]
-        ):
-            body = body.args[0]
-        if isinstance(body, tree.Unknown) and not body.mentions([variable.name]):
-            shown = tree.Apply(body.name, *body.args, variable)
-            ways = f"Write `{shown}`, or define {body} with := among the givens."
-            raise error(part, f"Nothing says how {body} depends on {variable}, so this would be 0. {ways}")
-    elif tree.is_call(part, "const"):
-        raise error(
-            part, r"Say what the constant is, as in \operatorname{const}(\log 2), or compare two argmin."
-        )
-
-
 def validate_subscripts(formulas: Sequence[Formula], error: Complaint = unplaced) -> None:
     """Refuse the typed name x_T where x is an array and T an index: it looks like an entry, but is none."""
-    for node in find(Symbol, *formulas):
+    for node in (use for formula in formulas for use in formula.free() if isinstance(use, Symbol)):
         base, _, end = node.name.rpartition("_")
         if base and node.traits is None and any(each.name == base for each in find(Entry, *formulas)):
             places = [arg for each in find(Entry, *formulas) for arg in each.args]
@@ -101,7 +76,7 @@ def _validate_summand(body: Formula, index: str, counters: set[str], error: Comp
             tag == index or index in set(tag) and (len(tag) == 2 or set(tag) <= counters) for tag in tags
         )
         stem = use.name.removesuffix(index)
-        if constant and stem != use.name and (len(stem) == 1 or stem in GREEK_NAMES):
+        if constant and stem not in (use.name, "#") and (len(stem) == 1 or stem in GREEK_NAMES):
             base, marked = stem, True
         if marked:
             advice = f"Write `{base}[{index}]` for an entry, or use another name."

@@ -2,12 +2,11 @@
 
 import re
 
-from stepcheck.formula import averages, calls, operators, tree
+from stepcheck.formula import averages, calls, entries, operators, tree
 from stepcheck.formula.cursor import Cursor
 from stepcheck.formula.functions import ALSO_NAMES, LACKING, SPELLINGS
-from stepcheck.formula.lettering import FUNCTION_LETTER, ITALIC_E, are_indices, decorated
-from stepcheck.formula.scanning import SUBSCRIPT
-from stepcheck.formula.tokens import GREEK_NAMES, SPACE, TOUCHING, Token
+from stepcheck.formula.lettering import DOTTED, FUNCTION_LETTER, ITALIC_E
+from stepcheck.formula.tokens import SPACE, TOUCHING, Token
 from stepcheck.formula.tree import Call, Entry, Formula, Number, OutOfReach, Symbol
 from stepcheck.formula.usage import CONSTANTS
 
@@ -27,7 +26,7 @@ def named(reader: Cursor, token: Token) -> Formula:
         if function := _known_function(reader, token):
             return operators.applied(reader, token, function)
     name = usage.plain(name)
-    name, places = _scripts(reader, token, ITALIC_E if name == "E" and reader.latex else name)
+    name, places = entries.scripts(reader, token, ITALIC_E if name == "E" and reader.latex else name)
     primes = 0
     while reader.take("'"):
         primes += 1
@@ -35,15 +34,17 @@ def named(reader: Cursor, token: Token) -> Formula:
         return _application(reader, token, name, places, primes)
     if primes and name in usage.shaped and name + "_prime" * primes not in usage.shaped:
         raise reader.error(token, "Write `X.T` for a transpose, or give the primed name a shape of its own.")
+    if (whole := DOTTED.fullmatch(name)) and whole[1] in usage.shaped:
+        raise reader.error(token, "Write a row or a column entry by entry, as in `X[i, j]`.", OutOfReach)
     name += "_prime" * primes
-    return _entry(reader, token, name, places) if places else _symbol(reader, token, name)
+    return entries.entry(reader, token, name, places) if places else _symbol(reader, token, name)
 
 
 def _special(reader: Cursor, token: Token) -> Formula | None:
     """What is spelled as a name but is none."""
     name, bracket = token.text, reader.next.kind in ("(", "[", "{")
     if token.style == "sign" and name in ("Euler", "ones"):
-        return tree.Constant("E") if name == "Euler" else indicator_or_ones(reader, token)
+        return tree.Constant("E") if name == "Euler" else entries.indicator_or_ones(reader, token)
     if name == "E" and token.style != "library" and (bracket or averages.sees_law(reader)):
         return operators.applied(reader, token, "Expectation")
     if name in ("Sigma", "Pi") and reader.sees("_{", "name", "="):
@@ -56,9 +57,10 @@ def _special(reader: Cursor, token: Token) -> Formula | None:
     ):
         raise reader.error(token, "Give a sum or a product its index, as in Σ_i x_i, and a matrix its shape.")
     if name == "const" and reader.latex and not (reader.sees("(") and reader.next.gap != SPACE):
-        reader.doubts.append(Call("const", Symbol("const")))
-        return reader.doubts[-1]
-    if token.style in ("operator", "sign") and name.lower() in (*LACKING, "inf"):
+        return reader.doubted(token, Call("const", Symbol("const")))
+    acts = reader.starts_factor() and not reader.sees("[" if not reader.latex else "end")
+    acts = (acts and name not in reader.usage.whole) or (name in ("lim", "sup") and reader.sees("_{"))
+    if name.lower() in LACKING and (acts or token.style in ("operator", "sign")):
         raise reader.error(token, calls.lacking(name), OutOfReach)
     return None
 
@@ -78,6 +80,9 @@ def _known_function(reader: Cursor, token: Token) -> str | None:
                 token, f"{name} is a number in this step, so this has two readings. Write {ways}."
             )
         return _LETTERED_FUNCTIONS[name]
+    if name == "B" and called and token.style == "letter" and not usage.is_number(name):
+        marks = [reader.tokens[place].text for place in reader.tokens.level(reader.at)]
+        return "beta" if [mark for mark in marks if mark in (",", ";", "|")] == [","] else None
     if name == "N" and called and reader.tokens.parting_bar(reader.at):
         return "Normal"
     if token.style in ("letter", "greek") or not (function := SPELLINGS.get(name.lower())):
@@ -100,82 +105,6 @@ def _known_function(reader: Cursor, token: Token) -> str | None:
 
 def _both(name: str) -> str:
     return f"Write `{name}*(1 - x)` for a product, or give the function a name of its own, as in `f(1 - x)`."
-
-
-def _scripts(reader: Cursor, token: Token, name: str) -> tuple[str, list[Formula]]:
-    """A name with its italic tags, as in σ_x, and its subscripts. The i of x_j^{(i)} comes first."""
-    places: list[Formula] = []
-    while True:
-        if reader.sees("_{") and (tag := _tag(reader, name)):
-            name, reader.at = decorated(name, tag), reader.tokens.after(reader.at)
-        elif reader.sees("_{") or (reader.sees("[") and not reader.latex):
-            places += subscripts(reader, reader.pop(), name)
-        elif reader.tokens.counts_samples(reader.at) and name not in ("e", "pi"):
-            if reader.tokens[reader.at + 4].kind == "-" and token.text not in reader.usage.iterated:
-                raise reader.unclear(reader.next, "x^(n - 1)", "x[n - 1]")
-            reader.at += 2
-            places[:0] = reader.listed(reader.pop())
-            reader.pop()
-            if reader.sees("(") and FUNCTION_LETTER.fullmatch(name) and name[0] == "f":
-                raise reader.unclear(token, "Derivative(f(x), x, 2)", "f(x, n)")
-        else:
-            return name, places
-
-
-def _letters(reader: Cursor, opening: int) -> list[str]:
-    """The letters and numbers in a subscript that holds nothing else, not even a comma."""
-    inside = reader.tokens[opening + 1 : reader.tokens.after(opening) - 1]
-    if not reader.latex:
-        is_word = len(inside) == 1 and inside[0].kind == "name" and inside[0].text not in reader.usage.whole
-        return [*inside[0].text] if is_word and inside[0].text not in GREEK_NAMES else []
-    is_plain = all(each.kind == "number" or each.style == "letter" for each in inside)
-    return [each.text for each in inside] if is_plain else []
-
-
-def _tag(reader: Cursor, name: str) -> str:
-    """The subscript that comes next, if it is part of the name, as in θ_{ML}, or in σ_x beside x."""
-    letters, usage = _letters(reader, reader.at), reader.usage
-    word, after = "".join(letters), reader.tokens.after(reader.at)
-    if (
-        not reader.latex
-        or not word.isalnum()
-        or word.isdigit()
-        or all(each in usage.counters for each in letters)
-    ):
-        return ""
-    if letters[1:] and not are_indices("".join(each[0] for each in letters)):
-        return word
-    if reader.tokens[after].kind == "(" and name not in usage.arrays:
-        # f_X(x) and p_z(z) name a density. Any other subscript of a function is one of its arguments.
-        is_variable = reader.tokens[after + 1].text == word and word in "xyz"
-        if is_variable or (set(word) <= set("XYZUV") and word not in usage.shaped):
-            return word
-        if reader.tokens.contents(after) in ("one name", "list") or FUNCTION_LETTER.fullmatch(name):
-            return ""
-    if name in usage.counted or name in usage.shaped or f"{name}_bold" in usage.shaped or name == "I":
-        return ""
-    is_number = [
-        each in usage.numbers and each not in usage.counters and each not in "cdijklmntDKNT"
-        for each in letters
-    ]
-    return word if all(is_number) and name != "I_bold" else ""
-
-
-def subscripts(reader: Cursor, opening: Token, name: str = "") -> list[Formula]:
-    """Read t[i, k], t_{i,k} or t_{ik}."""
-    letters = _letters(reader, reader.at - 1) if opening.kind == "_{" else []
-    if reader.latex and re.fullmatch("[1-9]{2}", "".join(letters)) and reader.rank(Symbol(name)) == 2:
-        letters = [*"".join(letters)]
-    if letters[1:]:
-        word = "".join(letters)
-        if not reader.latex and not SUBSCRIPT.fullmatch(f"t_{word}"):
-            advice = f"Write a name such as y_{word} with no braces, or put commas between indices."
-            raise reader.error(opening, advice)
-        reader.at = reader.tokens.after(reader.at - 1)
-        return [(Number if each[0].isdigit() else Symbol)(each) for each in letters]
-    if not (places := reader.listed(opening)):
-        raise reader.error(opening, "A subscript is missing. Write `x[i]`.")
-    return places
 
 
 def _is_applied(reader: Cursor, token: Token, name: str, places: list[Formula], primed: bool) -> bool:
@@ -201,8 +130,8 @@ def _is_applied(reader: Cursor, token: Token, name: str, places: list[Formula], 
     if reader.latex:
         if token.style == "upright" or FUNCTION_LETTER.fullmatch(name):
             return True
-        if gap != TOUCHING:
-            return False
+        if gap != TOUCHING or contents == "term":
+            return gap == TOUCHING
     elif token.style != "greek" and not any(isinstance(place, Symbol) for place in places):
         is_complement = name in _PROBABILITIES and reader.tokens[reader.at + 1].text == "1"
         if name not in ("N", "K") and not (
@@ -248,42 +177,6 @@ def _symbol(reader: Cursor, token: Token, name: str) -> Formula:
         return Symbol("I")
     is_pi = name in ("Pi", "PI") and (token.style or name in usage.whole)
     return Symbol(name) if name in usage.own or is_pi else CONSTANTS.get(name) or Symbol(name)
-
-
-def _entry(reader: Cursor, token: Token, name: str, places: list[Formula]) -> Formula:
-    usage = reader.usage
-    if name in usage.own or name in usage.shaped:
-        return Entry(name, *places)
-    if len(places) == 1 and (name == "I_bold" or (name == "I" and usage.shaped)):
-        return Call("eye", *places)
-    if name == "delta" and len(places) == 2:
-        if not reader.latex:
-            raise reader.error(token, "Write KroneckerDelta(i, j), or give your own array another name.")
-        return Call("KroneckerDelta", *places)
-    if (
-        name in ("Sigma", "Pi")
-        and isinstance(places[0], Symbol)
-        and reader.sees("name", "_{")
-        and not usage.shaped
-    ):
-        raise reader.unclear(token, "Sum(x[i], i)", f"x[i]*{name}[i]")
-    wholes = (each for font in ("bold", "arrow") if (each := decorated(name, font)) in usage.shaped)
-    return Entry(next(wholes, name), *places)
-
-
-def indicator_or_ones(reader: Cursor, token: Token) -> Formula:
-    """Read what follows the 1 of 1[x > 0], 1_{x > 0} or 1_N."""
-    if opening := reader.take("_{", "[", "(", "{"):
-        inside = reader.single(opening)
-        if isinstance(inside, tree.Condition) and token.text != "0":
-            return tree.Piecewise(Number("1"), inside, Number("0"), tree.TRUE)
-        is_size = (
-            isinstance(inside, Symbol) or token.text != "1" and any(inside.free()) or token.kind == "name"
-        )
-        if opening.kind == "_{" and is_size and not (reader.sees("(") and reader.next.gap == TOUCHING):
-            return Number("0") if token.text == "0" else Call("ones", inside)
-    advice = "Write `ones(N)` for a vector of ones, and `Piecewise((1, x > 0), (0, True))` for an indicator."
-    raise reader.error(token, advice)
 
 
 def refuse_power_of_function(reader: Cursor, base: Formula, power: Formula) -> None:

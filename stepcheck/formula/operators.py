@@ -20,6 +20,11 @@ def applied(reader: Cursor, token: Token, function: str) -> Formula:
         return operator(reader, token._replace(kind=function.lower()[:4]))
     below = reader.listed(reader.pop()) if reader.sees("_{") else []
     if below and function in ("argmin", "argmax"):
+        # w ∈ ℝ^D restricts nothing, if the givens say the same.
+        below = [
+            each.value if isinstance(each, tree.Real) and len(each.sizes) == reader.rank(each.value) else each
+            for each in below
+        ]
         return reader.call(token, function, [reader.expression(SUM), tree.combined(_tuple, below)])  # type: ignore[arg-type]
     if below and function != "log" and function not in averages.KINDS:
         advice = (
@@ -179,6 +184,7 @@ def _integral(reader: Cursor, token: Token) -> Formula:
     is_empty = reader.sees("∂", "name") and not reader.sees("∂", "name", "/")
     body = _ONE if is_empty else reader.expression(SUM)
     reader.closer = outer
+    reader.take("*")
     variable = reader.pop() if reader.take("∂") else reader.next
     if variable.kind != "name" or reader.sees("_{") or (reader.sees("(") and reader.next.gap == TOUCHING):
         advice = "End an integral with d and one plain name, as in `Integral(f(x), (x, 0, 1))`."
@@ -186,8 +192,7 @@ def _integral(reader: Cursor, token: Token) -> Formula:
     if is_empty and reader.starts_factor() and not reader.sees("∂"):
         raise reader.error(token, "Put the integrand before its d, as in `Integral(f(x), (x, 0, 1))`.")
     integral = tree.Integral(body, Symbol(reader.usage.plain(variable.text)), *filter(None, limits))
-    reader.doubts += [integral] * is_bare
-    return integral
+    return reader.doubted(token, integral) if is_bare else integral
 
 
 def sees_derivative(reader: Cursor) -> bool:
@@ -222,6 +227,9 @@ def _derivative(reader: Cursor, token: Token) -> Formula:
         variable = Symbol(reader.pop().text) if is_bare else reader.expression(POWER)
         if isinstance(variable, tree.Power) and order > 1:
             variables += [variable.base] * _order(reader, token, variable.exponent)
+        elif isinstance(variable, tree.Power):
+            advice = "Give the power a name of its own throughout, as in `Derivative(log(v), v)`."
+            raise reader.error(token, f"A derivative is by one symbol. {advice}", OutOfReach)
         else:
             variables.append(variable)
         if len(variables) >= order or not (reader.take("∂") or (reader.next.text == "d" and reader.pop())):
@@ -249,8 +257,7 @@ def _differentiated(
             raise reader.unclear(token, "Derivative(f(x)*g(x), x)", "g(x)*Derivative(f(x), x)")
     for variable in reversed(variables):
         body = kind(body, variable)
-    reader.doubts.append(body)
-    return body
+    return reader.doubted(token, body)
 
 
 def _may_end_early(reader: Cursor, start: int, body: Formula, variables: list[Formula]) -> bool:

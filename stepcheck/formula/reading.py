@@ -11,10 +11,10 @@ from stepcheck.formula.abbreviations import Names, abbreviations, entries_of, re
 from stepcheck.formula.from_sympy import from_sympy
 from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_NODES, checked_size
-from stepcheck.formula.misreadings import validate_doubt, validate_typing
+from stepcheck.formula.misreadings import validate_typing
 from stepcheck.formula.scanning import is_latex, tokenize
 from stepcheck.formula.shapes import declared_shapes, rank_of
-from stepcheck.formula.tree import Formula, FormulaError, Integral, Optimizer, find
+from stepcheck.formula.tree import Formula, FormulaError, Optimizer, find
 from stepcheck.formula.usage import survey
 from stepcheck.formula.validation import is_condition, validate
 
@@ -70,7 +70,7 @@ class Reader:
             validate_typing(typed, parser.error, self.usage.whole)
             formulas.append(self.table.expand(typed))
             validate(formulas[-1], parser.error)
-        self.doubts += [(parser, part) for part in parser.doubts]
+        self.doubts += parser.doubts
         return formulas
 
     def formula(self, value: Any) -> Formula:
@@ -90,14 +90,8 @@ class Reader:
 
     def settle(self, lines: Sequence[Formula]) -> None:
         """Refuse what has been read, if it is not clear in a step between these lines."""
-        for parser, part in self.doubts:
-            # A given holds for every z, so only an integral in a line may be an antiderivative.
-            meant, places = (
-                self.table.expand(part),
-                lines if isinstance(part, Integral) else [*lines, *self.givens],
-            )
-            if meant in find(type(meant), *places):
-                validate_doubt(part, meant, lines, parser.error)
+        for doubt in self.doubts:
+            doubt.settle(self.table.expand(doubt.part), lines, self.givens)
 
     def _givens(self, items: Sequence[Any]) -> list[Formula]:
         conditions: list[Formula] = []

@@ -13,6 +13,8 @@ from stepcheck.formula.tree import FormulaError
 # The end of t_i, t_ik or x_1, and not that of y_hat, p_x, x_in or theta_ml.
 SUBSCRIPT = re.compile(r"(.+)_(?!in$|ml$)(0|[1-9][0-9]{0,8}|[cdi-n][cdi-n0-9]?|ijk|ikl|jkl)")
 _DIFFERENTIAL = re.compile(rf"d((?:[A-Za-z]|{'|'.join(sorted(GREEK_NAMES))})(?:_\w+)?)")
+_ENDINGS = ("name", "number", "raised", ")", "]", "}", "'", "!", "ᵀ", "*")  # the last is the dot of q(· | x)
+_EXPECTATION = re.compile(rf"(E)_([a-zXYZ]|{'|'.join(sorted(GREEK_NAMES))})")
 _SIZES = re.compile(r"([A-Za-z]|[0-9]+)?x([A-Za-z]|[0-9]+)?")
 
 
@@ -70,7 +72,7 @@ class Tokens(tuple[Token, ...]):
         bars = [place for place in self.level(opening) if self[place].kind == "|"]
         plain = [place for place in bars if not self[place].style]
         parting = [place for place in bars if self[place].style == "parts"]
-        ending = [place for place in plain if self[place - 1].kind in ("name", "number", ")", "]", "}")]
+        ending = [place for place in plain if self[place - 1].kind in _ENDINGS]
         return next(iter(parting or ending * (len(plain) % 2)), None)
 
     def contents(self, opening: int) -> Literal["one name", "list", "sum", "term"]:
@@ -80,7 +82,7 @@ class Tokens(tuple[Token, ...]):
             return "list"
         is_atom = kinds[:1] in (["name"], ["number"])
         if not kinds or (is_atom and self.after_subscripts(opening + 2) == self.ends.get(opening)):
-            return "one name"
+            return "term" if self[self.after(opening)].kind == "_{" else "one name"
         return "sum" if {"+", "-"} & set(kinds[1:]) else "term"
 
 
@@ -101,8 +103,14 @@ def with_subscripts(tokens: Tokens, own: Collection[str]) -> Tokens:
     if tokens.latex or not any("_" in token.text for token in tokens):
         return tokens
     spelled: list[Token] = []
-    for token in tokens:
+    for place, token in enumerate(tokens):
         name, places = token.text, list[Token]()
+        if (
+            name not in own
+            and (match := _EXPECTATION.fullmatch(name))
+            and tokens[place + 1].kind in ("(", "[")
+        ):
+            name, places = "E", [token, Token("name", match[2], token.place)]
         while token.kind == "name" and name not in own and (match := SUBSCRIPT.fullmatch(name)):
             name, indices = match[1], [match[2]] if match[2].isdigit() else match[2]
             for index in reversed(indices):

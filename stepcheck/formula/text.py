@@ -11,7 +11,7 @@ _OR, _AND, _NOT, _COMPARISON, _SUM, _NEGATIVE, _PRODUCT, _POWER, _ATOM = range(9
 _BINDING = {tree.Or: _OR, tree.And: _AND, tree.Not: _NOT, Comparison: _COMPARISON, tree.Member: _COMPARISON}
 _BINDING |= {tree.Plus: _SUM, tree.Minus: _NEGATIVE, tree.Times: _PRODUCT, tree.Quotient: _PRODUCT}
 _BINDING |= {tree.Power: _POWER, tree.ForAll: _OR}
-_NUMBERS = {tree.Real: "R", tree.Whole: "Z", tree.Natural: "N"}
+NUMBER_SETS = {tree.Real: "R", tree.Whole: "Z", tree.Natural: "N"}
 _WORDS = {tree.Gradient: "grad", tree.Independent: "independent"}
 
 
@@ -94,7 +94,7 @@ def _declaration(formula: Formula) -> str:
     match formula:
         case tree.Typed(value=value, sizes=sizes):
             shape = " x ".join(_inside(size, _PRODUCT) for size in sizes)
-            return f"{value} in {_NUMBERS[type(formula)]}" + (
+            return f"{value} in {NUMBER_SETS[type(formula)]}" + (
                 f"^{shape}" if shape.isalnum() else f"^({shape})"
             ) * bool(sizes)
         case tree.Drawn(variables=variables):

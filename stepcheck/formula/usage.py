@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 from stepcheck.formula import tree
 from stepcheck.formula.functions import LACKING, SPELLINGS
 from stepcheck.formula.scanning import Tokens, tokenize, with_subscripts
-from stepcheck.formula.tokens import GREEK_NAMES, Token, error_at
+from stepcheck.formula.tokens import GREEK_NAMES, SPACE, Token, error_at
 from stepcheck.formula.tree import Formula, FormulaError
 
 NameSet = frozenset[str]
@@ -121,38 +121,46 @@ def _survey_formula(formula: Formula, seen: dict[str, set[str]]) -> None:
 
 
 def _survey_tokens(tokens: Tokens, seen: dict[str, set[str]]) -> None:
-    lowered = counting = 0  # where the subscript, and the limits, that the token is in end
+    lowered = counting = 0  # the ends of the subscript, and of the limits, that the token is in
     for place, token in enumerate(tokens[:-1]):
-        before, name = tokens[place - 1], token.text
-        if token.kind == "_{" or (token.kind == "[" and before.kind == "name" and not tokens.latex):
-            end = tokens.after(place)
-            lowered = max(lowered, end if token.kind == "_{" else 0)
-            inside = tokens[place + 1 : end]
-            if before.kind in ("sum", "prod") or any(each.kind in ("+", "-", "=") for each in inside):
-                counting = max(
-                    counting,
-                    tokens.after(end + 1) if before.kind != "name" and tokens[end].kind == "**" else end,
-                )
-            if place < counting or any(each.text in [*"ijklmn"] for each in inside):
+        before = tokens[place - 1]
+        if token.kind == "_{":
+            end, inside = tokens.after(place), {tokens[each].text for each in tokens.level(place)}
+            lowered = max(lowered, end)
+            if before.kind in ("sum", "prod") or "=" in inside:
+                counting = max(counting, tokens.after(end + 1) if tokens[end].kind == "**" else end)
+            elif before.kind == "name" and before.style != "operator" and inside & {"+", "-"}:
+                counting = max(counting, end)
+            if place < counting or inside & set("ijklmn"):
                 seen["counted"].add(before.text)
         if token.kind != "name" or before.kind == "~" or _is_transpose(tokens, place):
             continue
-        if place < counting or before.kind == "for":
-            seen["counters"].add(name)
-        end = tokens.after_subscripts(place + 1)
+        if (place < counting and tokens[place + 1].kind != "(") or before.kind == "for":
+            seen["counters"].add(token.text)
         if place < lowered:
-            seen["indices"].add(name)
-        elif tokens[end].kind == "(" or (tokens[end].kind == "[" and tokens.latex):
-            seen["functions" if tokens.contents(end) in ("one name", "list") else "called"].add(name)
-            seen["barred"].update([name] if tokens.parting_bar(end) else [])
+            seen["indices"].add(token.text)
         else:
-            seen["arrays" if end > place + 1 else "numbers"].add(name)
-            if name in ("x", "theta", *_PRINTED_BOLD) and _is_loose(tokens, place, end):
-                seen["loose"].add(name.removesuffix("_bold"))
-        if any(tokens.counts_samples(at) and tokens[at + 4].kind != "-" for at in range(place + 1, end)):
-            seen["iterated"].add(name)
-        if place == 0 and tokens[1].kind == "=" and name.startswith(GLUED_FUNCTIONS):
-            seen["whole"].add(name)  # logp = log(p) names a new number
+            _survey_name(tokens, place, seen)
+
+
+def _survey_name(tokens: Tokens, place: int, seen: dict[str, set[str]]) -> None:
+    name, end = tokens[place].text, tokens.after_subscripts(place + 1)
+    is_entry = end > place + 1
+    if any(tokens.counts_samples(at) and tokens[at + 4].kind != "-" for at in range(place + 1, end)):
+        seen["iterated"].add(name)
+    if place == 0 and tokens[1].kind == "=" and name.startswith(GLUED_FUNCTIONS):
+        seen["whole"].add(name)  # logp = log(p) names a new number
+    while tokens[end].kind == "'":
+        name, end = f"{name}_prime", end + 1
+    has_bracket = tokens[end].kind == "(" or (tokens[end].kind == "[" and tokens.latex)
+    is_function = has_bracket and tokens.contents(end) in ("one name", "list")
+    if is_function or (has_bracket and not (tokens.latex and tokens[end].gap == SPACE)):
+        seen["functions" if is_function else "called"].add(name)
+        seen["barred"].update([name] if tokens.parting_bar(end) else [])
+    else:
+        seen["arrays" if is_entry else "numbers"].add(name)
+        if name in ("x", "theta", *_PRINTED_BOLD) and _is_loose(tokens, place, end):
+            seen["loose"].add(name.removesuffix("_bold"))
 
 
 def _is_transpose(tokens: Tokens, place: int) -> bool:
@@ -177,7 +185,7 @@ def _with_products(tokens: Tokens, usage: Usage) -> Tokens:
         if token.kind != "name" or not token.text[1:]:
             cut.append(token)
             continue
-        raised = ["T"] * (tokens[place - 1].text == "^")
+        raised = ["T"] * (tokens[place - 1].text == "^") + ["e"] * (tokens[place + 1].text == "^")
         factors = _factors(token, usage, tokens[place + 1].kind == "(", raised)
         if tokens[place - 1].kind == "_{" or not factors:
             cut.append(token)

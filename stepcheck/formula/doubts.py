@@ -1,0 +1,47 @@
+"""Paper notation that is clear by itself, but that only the whole step can show to be safe."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from stepcheck.formula import tree
+from stepcheck.formula.tree import Formula, find, free_names
+
+
+class Doubt(NamedTuple):
+    part: Formula
+    error: Callable[[str], Exception]  # makes an error at the part's place
+    over: tuple[Formula, ...] = ()  # the x of E_x[...]
+
+    def settle(self, meant: Formula, lines: Sequence[Formula], givens: Sequence[Formula]) -> None:
+        """Refuse the part, if it stands in this step and is unclear there. `meant` has its definitions."""
+        # A given holds for every z, so only an integral in a line may be an antiderivative.
+        places = lines if isinstance(meant, tree.Integral) else [*lines, *givens]
+        if meant in find(type(meant), *places) and (fault := self._fault(meant, lines, givens)):
+            raise self.error(fault)
+
+    def _fault(self, meant: Formula, lines: Sequence[Formula], givens: Sequence[Formula]) -> str:
+        match meant:
+            case tree.Integral(_, index) if index.name in free_names(lines, tree.Symbol):
+                advice = "Give its limits, as in `Integral(f(z), (z, -oo, oo))`."
+                return f"{index} also stands outside this integral, so it may be an antiderivative. {advice}"
+            case tree.Derivative(body, variable):
+                while isinstance(body, tree.Derivative | tree.Minus) or tree.is_call(body, body.name):
+                    body = body.args[0]
+                if isinstance(body, tree.Unknown) and not body.mentions([variable.name]):
+                    shown = tree.Apply(body.name, *body.args, variable)
+                    advice = f"Write `{shown}`, or define {body} with := among the givens."
+                    return f"Nothing says how {body} depends on {variable}, so this would be 0. {advice}"
+            case tree.Average():
+                declared = [each for given in givens for each in _declarations(given)]
+                random = {variable.name for given in declared for variable in given.variables}
+                if random & free_names([meant]) != {variable.name for variable in self.over}:
+                    return "Say which law this averages over, as in `E(f(x), x ~ p)`."
+            case tree.Call("const"):
+                return r"Say what the constant is, as in \operatorname{const}(\log 2), or compare two argmin."
+        return ""
+
+
+def _declarations(given: Formula) -> list[tree.Drawn]:
+    if isinstance(given, tree.And | tree.ForAll):
+        return [each for arg in given.args for each in _declarations(arg)]
+    return [given] if isinstance(given, tree.Drawn) else []
