@@ -24,7 +24,7 @@ def _unknowns(formulas: Sequence[Formula]) -> dict[Key, Formula]:
 
 def preamble(claims: Sequence[Claim], lines: Sequence[Formula], shown: Sequence[Formula]) -> Block:
     """The assumptions of the claims about `lines`, after the definitions that the `shown` lines use."""
-    used = definitions_used(*shown, *(given.written for given in claims[0].stated))
+    used = definitions_used(*shown, *(given.written for given in claims[0].wording.givens))
     equations = [maths(rf"\displaystyle {definition.latex}", str(definition)) for definition in used]
     defined = sentence("Define ", joined(equations), ".") if used else Span()
     return Block("given", [defined, _assumptions(claims, lines)])
@@ -33,7 +33,7 @@ def preamble(claims: Sequence[Claim], lines: Sequence[Formula], shown: Sequence[
 def _stated(claims: Sequence[Claim]) -> dict[Formula, list[Given]]:
     """Each given as it was written, and how each claim reads it."""
     found: dict[Formula, list[Given]] = {}
-    for given in (given for claim in claims for given in claim.stated):
+    for given in (given for claim in claims for given in claim.wording.givens):
         found.setdefault(given.written, []).append(given)
     return found
 
@@ -47,7 +47,7 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
 
     # These are plainly real, and already named.
     bounded = {side.key for condition in written for side in condition.args}
-    declared = {name for claim in claims for name in claim.declared}
+    declared = {name for claim in claims for name in (*claim.shapes, *claim.wording.random)}
 
     integers: dict[str, list[Formula]] = {}
     facts: list[Span] = []

@@ -1,20 +1,26 @@
 """What a step claims: its two sides, what each unknown may be, and how each given is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from stepcheck.conventions import outermost_symbols, sizes_in, with_conventions
 from stepcheck.formula import tree
-from stepcheck.formula.definitions import unfold
-from stepcheck.formula.limits import checked_size
 from stepcheck.formula.misreadings import validate_subscripts
-from stepcheck.formula.shapes import Shapes, speaks_of_arrays
+from stepcheck.formula.shapes import Shapes
 from stepcheck.formula.traits import INTEGER, REAL, Relation, Traits
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, Optimizer, Symbol, find, free_names
-from stepcheck.lowering.chance import write_chance
-from stepcheck.lowering.declarations import read_declarations
 from stepcheck.lowering.draft import Chance, Change, Draft, Given, Range
-from stepcheck.lowering.entries import write_entries
+from stepcheck.lowering.step import Step
+
+
+class Wording(NamedTuple):
+    """What a verdict needs to know of how a claim was written."""
+
+    givens: tuple[Given, ...] = ()  # with those that the notation implies
+    random: Collection[str] = ()
+    has_layout: bool = False
+    by_letter: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,7 @@ class Claim:
     shapes: Shapes = field(default_factory=dict)
     entry: tuple[Symbol, ...] = ()  # where the written sides are arrays, the entry that is compared
     chance: Chance = field(default_factory=lambda: Chance({}, {}))
-    stated: tuple[Given, ...] = ()  # the givens as a verdict states them
-    declared: frozenset[str] = frozenset()  # the names that they call arrays or random
-    has_layout: bool = False  # whether it holds the derivative of a vector by a vector
+    wording: Wording = field(default_factory=Wording)
 
     @property
     def formulas(self) -> list[Formula]:
@@ -51,63 +55,55 @@ class Claim:
 
 
 def read_claim(
-    lhs: Formula,
-    rhs: Formula,
-    givens: Sequence[Formula],
-    relation: Relation,
-    earlier: Sequence[Formula] = (),
-    across: bool = True,
+    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula] = ()
 ) -> Claim:
-    """Read a step. In a derivation, `earlier` holds the lines above it, and the first fixes the reading."""
-    written = [part for given in givens for part in _conjuncts(given)]
-    draft = Draft([*earlier, lhs, rhs], relation, [Given(each, (), each) for each in written], {})
-    draft.traits, has_layout = _declared_traits(draft.formulas), False
-    parts = find(Formula, *draft.formulas)
-    if any(isinstance(part, tree.Declaration | tree.Average) or speaks_of_arrays(part) for part in parts):
-        read_declarations(draft)
-        has_layout = write_entries(draft, across)
-        write_chance(draft)
-        for formula in draft.formulas:
-            checked_size(formula)
-    draft.change(unfold)
-    lines, everything = draft.lines, [*draft.formulas, *_counters(draft.givens, draft.shapes)]
+    return claim_of(Step(lhs, rhs, givens, relation, earlier))
+
+
+def claim_of(step: Step) -> Claim:
+    draft, written = step.lowered(), step.conditions
+    everything = [*draft.formulas, *_counters(draft.givens, draft.shapes)]
     validate_subscripts(everything)
     arrays = _whole_arrays(everything)
     _refuse_two_meanings(everything, arrays)
-    plain = [given.condition for given in draft.givens if given.written in written and not given.ranges]
-    traits = with_conventions(draft.traits, everything, plain)
+    own = [given.condition for given in draft.givens if given.written in written and not given.ranges]
+    traits = with_conventions(draft.traits, everything, own)
 
-    # An index in a given stands for every entry, unless the step or another given picks out one value of it.
-    particular = sizes_in(everything) | free_names(lines[:1] if earlier else lines, Symbol)
-    about_symbols = [given.condition for given in draft.givens if not find(Entry, given.condition)]
-    particular.update(*map(outermost_symbols, about_symbols))
-    binders = find(tree.Binder, *everything)
-    indices = free_names((arg for node in find(Entry, *everything, *written) for arg in node.args), Symbol)
-    indices |= {node.index.name for node in binders if isinstance(node, tree.Counted)}
-    drawn = {each.name for node in parts if isinstance(node, tree.Drawn) for each in node.variables}
-    general = (indices | drawn | {node.index.name for node in binders}) - particular
-    read = [each for given in draft.givens for each in _quantified(given, general)]
-    whole = (indices & {name for given in read for name in given.for_all}) - free_names(lines, Symbol)
+    indices, general = _indices(step, draft, everything)
+    givens = [each for given in draft.givens for each in _quantified(given, general)]
+    whole = (indices & {name for given in givens for name in given.for_all}) - free_names(draft.lines, Symbol)
     for name in whole | {span.index.name for given in draft.givens for span in given.ranges}:
         traits[Key(Symbol, name)] = traits.get(Key(Symbol, name), REAL) | INTEGER
     for name in arrays:
         del traits[Key(Symbol, name)]
 
-    sides = (_plain(line, arrays) for line in lines[-2:])
-    read = [given.changed(lambda condition: _plain(condition, arrays)) for given in read]
-    stated = (
-        Given(each, tuple(sorted(general & free_names([each], Symbol) - draft.random)), each)
-        for each in [*written, *draft.implied]
+    def stated(condition: Formula) -> Given:
+        return Given(
+            condition, tuple(sorted(general & free_names([condition], Symbol) - draft.random)), condition
+        )
+
+    lhs, rhs = draft.lines[-2:]
+    claim = Claim(lhs, rhs, step.relation, tuple(givens), traits, draft.shapes, draft.entry, draft.chance)
+    wording = Wording(
+        tuple(map(stated, [*written, *draft.implied])), draft.random, draft.has_layout, draft.by_letter
     )
-    notation = (
-        draft.shapes,
-        draft.entry,
-        draft.chance,
-        tuple(stated),
-        frozenset({*draft.shapes, *draft.random}),
-        has_layout,
-    )
-    return Claim(next(sides), next(sides), relation, tuple(read), traits, *notation)
+    return replace(claim.changed(lambda formula: _plain(formula, arrays)), wording=wording)
+
+
+def _indices(step: Step, draft: Draft, everything: list[Formula]) -> tuple[set[str], set[str]]:
+    """The subscripts, and the symbols that stand for every value where a given has them.
+
+    An index or a variable of integration does, unless the step or another given picks out one value of it.
+    """
+    particular = sizes_in(everything) | free_names(draft.lines[:1] if step.earlier else draft.lines, Symbol)
+    about_symbols = [given.condition for given in draft.givens if not find(Entry, given.condition)]
+    particular.update(*map(outermost_symbols, about_symbols))
+    binders, entries = find(tree.Binder, *everything), find(Entry, *everything, *step.givens)
+    indices = free_names((arg for node in entries for arg in node.args), Symbol)
+    indices |= {node.index.name for node in binders if isinstance(node, tree.Counted)}
+    laws = find(tree.Drawn, step.lhs, step.rhs, *step.givens, *step.earlier)
+    variables = {node.index.name for node in binders} | {each.name for law in laws for each in law.variables}
+    return indices, (indices | variables) - particular
 
 
 def _counters(givens: Sequence[Given], shapes: Shapes) -> list[Formula]:
@@ -127,23 +123,6 @@ def _quantified(given: Given, general: set[str]) -> Iterator[Given]:
     yield from (
         Given(bound, (), bound) for span in given.ranges if span not in ranges for bound in span.bounds
     )
-
-
-def _conjuncts(given: Formula) -> list[Formula]:
-    return (
-        [part for arg in given.args for part in _conjuncts(arg)] if isinstance(given, tree.And) else [given]
-    )
-
-
-def _declared_traits(formulas: Sequence[Formula]) -> dict[Key, Traits]:
-    declared: dict[Key, Traits] = {}
-    for use in (use for formula in formulas for use in formula.free()):
-        if use.traits is not None and declared.setdefault(use.key, use.traits) != use.traits:
-            raise FormulaError(
-                f"Two different SymPy objects are both named {use.name}: their assumptions differ. "
-                "Use one of them throughout, or rename the other."
-            )
-    return declared
 
 
 def _refuse_two_meanings(formulas: Sequence[Formula], arrays: set[str]) -> None:

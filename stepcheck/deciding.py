@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
-from stepcheck.claim import Claim, read_claim
+from stepcheck.claim import Claim, claim_of
+from stepcheck.formula.shapes import Misfit
 from stepcheck.formula.traits import Relation
 from stepcheck.formula.tree import Formula
+from stepcheck.lowering.step import Step
 from stepcheck.needs import missing_assumptions
+from stepcheck.notations import other_notations
 from stepcheck.prover.prove import prove
 from stepcheck.readings import other_readings
 from stepcheck.refuter.models import Refuter
@@ -20,12 +24,20 @@ def decide(
     lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula] = ()
 ) -> Verdict:
     """Check a step that has been read. In a derivation, `earlier` holds the lines above it."""
-    claim = read_claim(lhs, rhs, givens, relation, earlier)
+    step = Step(lhs, rhs, givens, relation, earlier)
+    try:
+        claim = claim_of(step)
+    except Misfit as error:  # it may fit with the derivative of a vector laid out the other way
+        try:
+            claim = claim_of(step := replace(step, across=False))
+        except Misfit:
+            raise error from None
     verdict = _verdict(claim)
-    for other, advice in other_readings(claim, verdict.status == "refuted"):
+    refuted = verdict.status == "refuted"
+    for other, advice in chain(other_notations(step, claim, refuted), other_readings(claim, refuted)):
         if other is None or _verdict(other).status != verdict.status:
             return Verdict("undecided", lhs, rhs, claim, reason=advice)
-    needs = partial(missing_assumptions, lhs, rhs, givens, relation, earlier)
+    needs = partial(missing_assumptions, step)
     return replace(verdict, lhs=lhs, rhs=rhs, find_needs=needs)
 
 
@@ -42,8 +54,8 @@ def _verdict(claim: Claim) -> Verdict:
         reason = "The two objectives do not rank all settings alike."
     if not search.has_witness:
         reason = "No values were found that meet all the givens. They may contradict one another."
-    if counterexample := counterexample or (
-        differing_optimizers(claim) if reason and not claim.chance.draws else None
-    ):
+    if reason and not counterexample and not claim.chance.draws:
+        counterexample = differing_optimizers(claim)
+    if counterexample:
         return found("refuted", counterexample=counterexample)
     return found("undecided", reason=reason) if reason else found("proved", rules=attempt.rules)

@@ -1,12 +1,16 @@
 """Naming the assumptions that a step lacks. Each suggestion is tested by proving the step with it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, combinations, islice
 
-from stepcheck.claim import Claim, read_claim
+from stepcheck.claim import Claim, claim_of
 from stepcheck.formula import tree
-from stepcheck.formula.traits import MIRRORED, Relation
+from stepcheck.formula.arrays import is_plain
+from stepcheck.formula.shapes import rank_of
+from stepcheck.formula.traits import MIRRORED
 from stepcheck.formula.tree import Comparison, Formula, Symbol, find, number
+from stepcheck.lowering.step import Step
 from stepcheck.prover.budget import BUDGET
 from stepcheck.prover.prove import Attempt, prove
 from stepcheck.refuter.models import Refuter
@@ -16,14 +20,12 @@ MOST_GUESSES = 24
 _ZERO = number(0)
 
 
-def missing_assumptions(
-    lhs: Formula, rhs: Formula, givens: Sequence[Formula], relation: Relation, earlier: Sequence[Formula]
-) -> tuple[Formula, ...]:
+def missing_assumptions(step: Step) -> tuple[Formula, ...]:
     """Conditions that can hold and that make the step provable; none if no such are found."""
     spent = BUDGET // 2
 
     def claim_with(extra: Sequence[Formula]) -> Claim:
-        return read_claim(lhs, rhs, [*givens, *extra], relation, earlier)
+        return claim_of(replace(step, givens=[*step.givens, *extra]))
 
     def attempt(claim: Claim) -> Attempt:
         nonlocal spent
@@ -32,8 +34,9 @@ def missing_assumptions(
         return result
 
     def follows(need: Comparison, extra: Sequence[Formula]) -> bool:
-        known, traits = claim_with(extra).givens, claim_with([*extra, need]).traits
-        return attempt(Claim(need.left, need.right, need.relation, known, traits)).proved
+        known, traits = claim_with(extra), claim_with([*extra, need]).traits
+        goal = replace(known, lhs=need.left, rhs=need.right, relation=need.relation, traits=traits, entry=())
+        return attempt(goal).proved
 
     def can_hold(extra: Sequence[Formula]) -> bool:
         search = Refuter(claim_with(extra))
@@ -41,7 +44,7 @@ def missing_assumptions(
 
     needs: list[Comparison] = []
     result = attempt(claim_with(needs))
-    while result.unmet is not None and len(needs) < MOST_NEEDS:
+    while result.unmet is not None and is_plain(result.unmet) and len(needs) < MOST_NEEDS:
         simple = [part for part in _simplest(result.unmet) if part not in needs and not follows(part, needs)]
         if not simple and result.unmet in needs:
             return ()
@@ -56,7 +59,9 @@ def missing_assumptions(
             needs.remove(need)
     if result.proved:
         return tuple(needs) if needs and can_hold(needs) else ()
-    for guess in islice(dict.fromkeys(_guesses(claim_with(needs))), MOST_GUESSES):
+    claim = claim_with(needs)
+    plain = (guess for guess in _guesses(claim) if all(map(is_plain, guess)))
+    for guess in islice(dict.fromkeys(chain(_declarations(step, claim), plain)), MOST_GUESSES):
         if spent < BUDGET and attempt(claim_with([*needs, *guess])).proved and can_hold([*needs, *guess]):
             return (*needs, *guess)
     return ()
@@ -77,6 +82,25 @@ def _simplest(condition: Comparison) -> Iterator[Comparison]:
             yield condition.with_args(minuend, second)
         case _:
             yield condition
+
+
+def _declarations(step: Step, claim: Claim) -> Iterator[tuple[Formula, ...]]:
+    """That each inverse exists, that a matrix is symmetric, or that random variables are independent."""
+    powers = find(tree.Power, step.lhs, step.rhs)
+    inverted = [node.base for node in powers if isinstance(node.exponent, tree.Minus)]
+    matrices = dict.fromkeys(base for base in inverted if rank_of(base, claim.shapes) == 2)
+    yield from [tuple(Comparison("!=", tree.Call("det", each), _ZERO) for each in matrices)] * bool(matrices)
+    for name, shape in claim.shapes.items():
+        if shape.rows == shape.columns != number(1) and Symbol(name) in find(Symbol, step.lhs, step.rhs):
+            yield (Comparison("=", Symbol(name), tree.Transpose(Symbol(name))),)
+    laws = [given for given in step.givens if isinstance(given, tree.Drawn) and len(given.variables) == 1]
+    values = [law.variables[0] for law in laws]
+    yield from (
+        (tree.Independent(*pair),) for pair in combinations(values, 2) if not pair[0].args + pair[1].args
+    )
+    for value in (value for value in values if len(value.args) == 1):
+        other = Symbol("j" if value.args[0].name != "j" else "i")
+        yield (tree.Independent(value, value.with_args(other)),)
 
 
 def _guesses(claim: Claim) -> Iterator[tuple[Formula, ...]]:

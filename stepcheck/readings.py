@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stepcheck.claim import Claim
 from stepcheck.dependence import varying
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import is_plain
 from stepcheck.formula.definitions import as_meant
 from stepcheck.formula.limits import checked_size
 from stepcheck.formula.substitution import substitute
@@ -36,7 +37,8 @@ class _Definition(NamedTuple):
 
     head: Formula
     body: Formula
-    written: Formula  # the body as it was typed
+    name: Formula  # these two are the head and the body as they were typed
+    written: Formula
 
     def at(self, use: Formula) -> Formula | None:
         """What it says that this symbol, entry or value is, if it speaks of it."""
@@ -56,26 +58,33 @@ def other_readings(claim: Claim, refuted: bool) -> Iterator[Reading]:
 
 
 def _definition(given: Given) -> _Definition | None:
-    if tree.relation_of(given.condition) == "=":
+    if tree.relation_of(given.condition) == "=" == tree.relation_of(as_meant(given.written)):
         for way in (1, -1):
             head, body = given.condition.args[::way]
             if isinstance(head, Unknown):
-                return _Definition(head, body, as_meant(given.written).args[::way][1])
+                return _Definition(head, body, *as_meant(given.written).args[::way])
     return None
 
 
 def _remedy(definitions: Sequence[_Definition], claim: Claim) -> str:
-    names = " and ".join(dict.fromkeys(each.head.name for each in definitions))
+    names = " and ".join(dict.fromkeys(each.name.name for each in definitions))
     variables = {node.variable.key for node in find(Derivative, *claim.formulas)}
-    for head, body, _ in definitions:
+    for head, body, *_ in definitions:
         plain = all(isinstance(slot, Symbol) for slot in head.args)
         if not plain or body.mentions([head.name]) or head.key in variables:
             return f"To define {names}, write that out in the step."
-    return f"To define {names}, write {', '.join(f'{each.head} := {each.written}' for each in definitions)}."
+    return f"To define {names}, write {', '.join(f'{each.name} := {each.written}' for each in definitions)}."
 
 
 def _runs_over(node: Formula) -> Formula | None:
-    return node.variable if isinstance(node, Derivative) else node.index if isinstance(node, Binder) else None
+    if isinstance(node, Derivative):
+        return node.variable
+    return node.index if isinstance(node, Binder) and is_plain(node.index) else None
+
+
+def _shown(unknown: Any) -> Formula:
+    """An array or a random variable, as its writer named it."""
+    return unknown if is_plain(unknown) else Symbol(unknown.name.lstrip("#"))
 
 
 def _as_definitions(claim: Claim, definitions: Sequence[_Definition]) -> Iterator[Reading]:
@@ -83,7 +92,8 @@ def _as_definitions(claim: Claim, definitions: Sequence[_Definition]) -> Iterato
     for node in find(Formula, *claim.formulas) if definitions else ():
         variable = _runs_over(node)
         leading = _through(variable, definitions) if variable else []
-        if used := [each.head for each in leading if each.head.name in names_held(node)]:
+        if used := [each.name for each in leading if each.head.name in names_held(node)]:
+            variable = _shown(variable)
             advice = f"The {node.word.lower()} holds {used[0]} fixed, although a given ties it to {variable}."
             kept = replace(claim, givens=tuple(filter(_stays_true, claim.givens)))
             try:
@@ -152,10 +162,9 @@ def _as_ties(claim: Claim, definitions: Sequence[_Definition]) -> Iterator[Readi
             still = set() if stationary else _still(node.body, seen)
             ties = [given for given in claim.givens if _links(given, name)]
         if still and (tied := sorted(still & varying(ties, [name]) - whole)):
-            fixed = f"The derivative holds {tied[0]} fixed, although a given ties it to {node.variable}."
-            yield Reading(
-                None, f"{fixed} Write {tied[0]} in terms of {node.variable}, or leave that given out."
-            )
+            other, by = tied[0].lstrip("#"), _shown(node.variable)
+            fixed = f"The derivative holds {other} fixed, although a given ties it to {by}."
+            yield Reading(None, f"{fixed} Write {other} in terms of {by}, or leave that given out.")
 
 
 def _still(body: Formula, moving: set[str]) -> set[str]:
@@ -191,9 +200,9 @@ def _at_every_argument(claim: Claim) -> Iterator[Reading]:
             general[arg].key: INTEGER if isinstance(use, tree.Entry) else REAL for arg, use in places.items()
         }
         for_all = (*given.for_all, *(each.name for each in general.values()))
-        givens.append(Given(given.condition.swapped(general), for_all, given.written))
+        givens.append(replace(given, condition=given.condition.swapped(general), for_all=for_all))
         for arg, use in places.items():
-            remedy = f"State it at each argument that the step gives to {use.name}."
+            remedy = f"For every argument, add: for all {arg}."
             if (definition := _definition(given)) and definition.head == use:
                 remedy = _remedy([definition], claim)
             elif isinstance(use, tree.Entry):

@@ -47,15 +47,23 @@ def speaks_of_arrays(part: Formula) -> bool:
     )
 
 
-def declared_shapes(givens: Sequence[Formula]) -> Shapes:
+class Misfit(FormulaError):
+    """Two shapes do not fit."""
+
+
+def shape_of(given: tree.Typed) -> Shape:
+    rows, columns, *_ = (*given.sizes, ONE, ONE)
+    return Shape(rows, columns, len(given.value.args))
+
+
+def declared_shapes(givens: Sequence[Formula], lines: Sequence[Formula] = ()) -> Shapes:
     """The shapes that the givens declare, and those of the names that their equations define."""
     shapes: Shapes = {}
     for given in tree.find(tree.Typed, *givens):
         if given.sizes:
-            value = given.value
-            shape = Shape(given.sizes[0], (*given.sizes, ONE)[1], len(value.args))
-            if shapes.setdefault(value.name, shape) != shape:
-                raise FormulaError(f"{value.name} is given two shapes. Remove one, or rename one of the two.")
+            shapes.setdefault(given.value.name, shape_of(given))
+    sized = (call for call in tree.find(Call, *givens, *lines) if call.name in ("eye", "ones"))
+    shapes |= {f"#{call}": Shape(call.args[0], ONE) for call in sized}  # they make I the identity too
     equations = [each for each in tree.find(Comparison, *givens) if shapes and each.relation == "="]
     for head, body in [each.args[::way] for each in equations for way in (1, -1)] * len(equations):
         if isinstance(head, Symbol | tree.Entry) and head.name not in (*shapes, "I"):
@@ -92,7 +100,7 @@ def matched(parts: Sequence[Formula], grids: Sequence[Grid], spreads: bool = Fal
 
 def _misfit(first: Formula, left: Grid, second: Formula, right: Grid, advice: str = "") -> FormulaError:
     shapes = f"{first} is {left.described}, and {second} is {right.described}"
-    return FormulaError(f"The shapes do not fit: {shapes}. {advice}".strip())
+    return Misfit(f"The shapes do not fit: {shapes}. {advice}".strip())
 
 
 def _shapeless(part: Formula) -> FormulaError:
@@ -344,8 +352,11 @@ class Shaper:
 
     def drawn(self, node: tree.Drawn) -> Formula:
         law = node.law
-        if isinstance(law, Call) and node.variables[0].name in self.shapes:
-            raise OutOfReach(f"No rule covers a vector with the law {law.name}. State it entry by entry.")
+        if isinstance(law, Call) and self.grid(node.variables[0]).rank:
+            entry = self.grid(node.variables[0])  # its entries are independent: see lowering/gaussians.py
+            if entry.rank != 1 or entry.columns != ONE:
+                raise OutOfReach(f"No rule covers the law of {node.variables[0]}. Give it to a vector.")
+            return tree.Sampled(law.with_args(entry.body, *map(self.number, law.args[1:])), entry.body)
         parameters = map(self._handed if isinstance(law, tree.Apply) else self.number, law.args[1:])
         return node.with_args(law.with_args(*law.args[:1], *parameters), *node.variables)
 

@@ -213,11 +213,14 @@ class _RandomVariables:
                 raise FormulaError(f"Nothing is random here, so {node} has no meaning. {ways}")
             return Mean(self.written(node.values[0], inner, inside), inner, ZERO, ONE)
         law, count = drawn.law, len(drawn.variables)
-        names = tuple(f"#{law.name} {len(law.args)} {count} {place}" for place in range(count))
-        self._register(draw := self.chance.first_with_law(self._draw(drawn, names)))
+        own = len(drawn.variables[0].args)  # those of a vector whose entries are drawn one by one
+        draw = self._draw(
+            drawn, tuple(f"#{law.name} {len(law.args)} {own} {count} {n}" for n in range(count))
+        )
+        self._register(draw := draw if own else self.chance.first_with_law(draw))
         parameters = [self.written(each, outcome, bound) for each in law.args[count:]]
         for variable, name in zip(drawn.variables, draw.names, strict=True):
-            inside[variable.name] = Apply(name, inner, *parameters, *[ONE] * draw.own)
+            inside[variable.name] = Apply(name, inner, *parameters, *[ONE] * (draw.own - own))
             if any(traits and key.name == variable.name for key, traits in self.draft.traits.items()):
                 raise OutOfReach(f"{variable} takes its values from its law. Say {variable} ~ p as a given.")
         return Mean(self.written(node.values[0], outcome, inside), inner, ZERO, ONE)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stepcheck.formula import tree
-from stepcheck.formula.shapes import Shapes, declared_shapes, entry_places
+from stepcheck.formula.shapes import Shapes, declared_shapes, entry_places, shape_of
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.traits import INTEGER, REAL
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, OutOfReach, Symbol, find, number
@@ -16,11 +16,13 @@ _TRAITS = {tree.Real: REAL, tree.Whole: INTEGER, tree.Natural: INTEGER | {"nonne
 def read_declarations(draft: Draft) -> None:
     draft.change(_as_meant)
     _name_numbered(draft)
-    draft.shapes = declared_shapes(draft.formulas[len(draft.lines) :])
+    draft.shapes = declared_shapes(draft.formulas[len(draft.lines) :], draft.lines)
     draft.givens = [each for given in draft.givens for each in _opened(given, draft.shapes)]
     free = tree.free_names(draft.lines, Symbol)
     for typed, given in draft.take(tree.Typed):
         value, traits = typed.value, _TRAITS[type(typed)]
+        if typed.sizes and draft.shapes[value.name] != shape_of(typed):
+            raise FormulaError(f"{value.name} is given two shapes. Remove one, or rename one of the two.")
         general = all(isinstance(arg, Symbol) and arg.name not in free for arg in value.args)
         if traits and (not general or given.ranges):
             raise OutOfReach(f"Say {typed} of every entry, with an index that is not free in the step.")

@@ -1,10 +1,50 @@
 """Where a step uses q(z) beside the law q, that is its density, and an average is an integral against it."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
 from stepcheck.formula import tree
+from stepcheck.formula.lettering import with_bar, without_bar
 from stepcheck.formula.tree import INFINITY, Apply, Comparison, Formula, OutOfReach, Symbol, find, number
 from stepcheck.lowering.draft import Draft, Given
+
+
+def name_by_letter(draft: Draft) -> tuple[str, ...]:
+    """Beside p(x | z), the densities p(x) and p(z) are two functions, p_X and p_Z. Return two such uses."""
+    uses = find(Apply, *draft.formulas)
+    names = {use.name for use in uses if without_bar(use.name, len(use.args))[1]}
+    indices = {
+        node.index.name
+        for node in find(Formula, *draft.formulas)
+        if isinstance(node, tree.Counted | tree.ForAll)
+    }
+    found: tuple[str, ...] = ()
+    for name in sorted(names):
+        own = [use for use in uses if use.name == name]
+        pairs = [
+            (a, b) for a, b in combinations(own, 2) if a.key == b.key and a.args[0].name != b.args[0].name
+        ]
+        firsts = [use.args[0] for use in own]
+        if pairs and all(type(arg) in (Symbol, tree.Entry) and arg.name not in indices for arg in firsts):
+            draft.change(partial(_lettered, name=name))
+            found = tuple(map(str, pairs[0]))
+    return found
+
+
+def _lettered(node: Formula, name: str) -> Formula:
+    node = node.mapped(partial(_lettered, name=name))
+    plain, bar = without_bar(name, 9)
+    if isinstance(node, tree.Drawn) and node.law == tree.Law(plain) and len(node.variables) == 1:
+        return node.with_args(tree.Law(_tagged(plain, node.variables[0])), *node.variables)
+    if isinstance(node, Apply) and node.name == name:
+        tagged = _tagged(plain, node.args[0])
+        return Apply(with_bar(tagged, bar) if node.args[1:] else tagged, *node.args, traits=node.traits)
+    return node
+
+
+def _tagged(name: str, variable: Formula) -> str:
+    return f"{name}_{variable.name.replace('_', '').upper()}"
 
 
 def write_densities(draft: Draft) -> None:
@@ -16,8 +56,9 @@ def write_densities(draft: Draft) -> None:
     def density_of(drawn: tree.Drawn) -> Apply | None:
         law, count = drawn.law, len(drawn.variables)
         if isinstance(law, tree.Law):
-            plain = Apply(law.name, *drawn.variables)
-            options = [use for use in used if use.name == law.name and use.args[:count] == drawn.variables]
+            plain = Apply(with_bar(law.name, 0) if count > 1 else law.name, *drawn.variables)
+            named = (use for use in used if without_bar(use.name, len(use.args)) == (law.name, count))
+            options = [use for use in named if use.args[:count] == drawn.variables]
             law = plain if plain.key in {use.key for use in used} or not options else options[0]
             if law is not plain and len(set(options)) > 1:
                 raise OutOfReach(f"{drawn.law} has several densities here. Write the law in full, as {law}.")

@@ -1,6 +1,6 @@
 """A step on its way to being a claim."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -73,6 +73,8 @@ class Draft:
     entry: tuple[Symbol, ...] = ()  # where the sides are arrays, the subscripts at which they are compared
     chance: Chance = field(default_factory=lambda: Chance({}, {}))
     random: set[str] = field(default_factory=set)  # the symbols that the givens call random
+    has_layout: bool = False  # whether it holds the derivative of a vector by a vector
+    by_letter: tuple[str, ...] = ()  # two uses of one name that it takes for two functions
 
     @property
     def formulas(self) -> list[Formula]:
@@ -97,3 +99,7 @@ class Draft:
         """What was declared of a name now holds of the entries or values that stand for it."""
         for traits in [traits for old, traits in self.traits.items() if old.name == name]:
             self.traits[key] = traits
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    return next(each for n in range(len(taken) + 1) if (each := f"{name}{n or ''}") not in taken)

@@ -12,8 +12,7 @@ from stepcheck.lowering.draft import Draft, Given, Range
 _ENTRY = Symbol("#row"), Symbol("#column")
 
 
-def write_entries(draft: Draft, across: bool) -> bool:
-    """Return whether it mattered how the derivative of a vector by a vector is laid out."""
+def write_entries(draft: Draft, across: bool) -> None:
     shaper = Shaper(draft.shapes, across)
     grids = _compared(draft.lines, draft.relation, shaper)
     draft.givens = [_entrywise(given, shaper) for given in draft.givens]
@@ -36,7 +35,7 @@ def write_entries(draft: Draft, across: bool) -> bool:
                 raise FormulaError(f"The size {size} must be the same for the whole family. Use one name.")
             elif size == number(0) or not isinstance(size, tree.Number):
                 draft.assume(Comparison(">=", size, ONE))
-    return bool(shaper.layouts)
+    draft.has_layout = bool(shaper.layouts)
 
 
 def _compared(sides: list[Formula], relation: Relation, shaper: Shaper) -> list[Grid]:

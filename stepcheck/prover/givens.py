@@ -8,7 +8,7 @@ from itertools import product
 from sympy import Expr
 
 from stepcheck.formula import tree
-from stepcheck.formula.traits import ANY, JUST_ZERO, NEGATIVE, NONNEGATIVE, SIGNS
+from stepcheck.formula.traits import ANY, JUST_ZERO, NEGATIVE, NONNEGATIVE, POSITIVE, SIGNS
 from stepcheck.formula.tree import Formula, Key
 from stepcheck.lowering.draft import Given
 from stepcheck.prover.context import Choice, Context, Fact
@@ -16,6 +16,8 @@ from stepcheck.prover.learning import general_index
 from stepcheck.prover.shapes import plus, times
 from stepcheck.prover.terms import Name, Stuck, Unknown, parts
 from stepcheck.prover.translate import Scope
+
+_HALF = tree.Quotient(tree.number(1), tree.number(2))
 
 
 def with_givens(context: Context, givens: Sequence[Given]) -> Context:
@@ -107,4 +109,9 @@ def _fact(scope: Scope, condition: tree.Comparison, truth: bool) -> Fact:
         value, gap = (right, signs) if subject == left else (left, times(signs, NEGATIVE))
         if value.args and (known := plus(scope.context.signs(value), gap)) not in (ANY, JUST_ZERO):
             scope.implied.append(Fact(subject, known))
+    for root, other, way in (condition.left, right, POSITIVE), (condition.right, left, NEGATIVE):
+        # A root is never negative, so a bound on it from above is one on its square.
+        bounded = isinstance(root, tree.Power) and root.exponent == _HALF and not signs & way
+        if bounded and scope.implied is not None:
+            scope.implied.append(Fact(sum(way) * (scope.term(root.args[0]) - other**2), signs))
     return Fact(left - right, signs, subject=subject)

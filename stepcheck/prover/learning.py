@@ -127,12 +127,10 @@ def _less_idle_names(context: Context, fact: Fact) -> Fact:
     for name in fact.for_all:
         gaps = [gap for gap in fact.provided if name in parts(gap)]
         width = Add(*gaps)
-        if name not in parts(fact.term) and (not gaps or (len(gaps) == 2 and name not in parts(width))):
-            if context.allows("instance", context.signs(width) <= NONNEGATIVE):
-                provided = tuple(gap for gap in fact.provided if gap not in gaps)
-                fact = replace(
-                    fact, for_all=tuple(each for each in fact.for_all if each != name), provided=provided
-                )
+        idle = name not in parts(fact.term) and len(gaps) in (0, 2) and name not in parts(width)
+        if idle and context.allows("instance", context.signs(width) <= NONNEGATIVE):
+            for_all = tuple(each for each in fact.for_all if each != name)
+            fact = replace(fact, for_all=for_all, provided=tuple(g for g in fact.provided if g not in gaps))
     return fact
 
 
@@ -147,7 +145,12 @@ def _solve(context: Context, fact: Fact) -> bool:
 
     def preference(atom: Expr) -> tuple[Any, ...]:
         kind = [isinstance(atom, each) for each in (Index, Partial, Unknown, Symbol, Binder)]
-        place = [not each for each in kind], _as_product(atom, fact.term), context.is_integer(atom), order(atom)
+        place = (
+            [not each for each in kind],
+            _as_product(atom, fact.term),
+            context.is_integer(atom),
+            order(atom),
+        )
         return atom != fact.subject, *place
 
     for atom in sorted(atoms(fact.term), key=preference):

@@ -5,7 +5,18 @@ from dataclasses import replace
 
 from stepcheck.claim import Claim
 from stepcheck.formula import tree
-from stepcheck.formula.arrays import COLUMN, ONE, ROW, Determinant, Grid, InverseEntry, Table, grid_of, named
+from stepcheck.formula.arrays import (
+    COLUMN,
+    ONE,
+    ROW,
+    Determinant,
+    Grid,
+    InverseEntry,
+    Table,
+    grid_of,
+    identity,
+    named,
+)
 from stepcheck.formula.shapes import Shape
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.traits import INTEGER
@@ -37,13 +48,34 @@ def factored(claim: Claim) -> Claim:
             givens += [
                 given.stating(Comparison("!=", Determinant(m.table), number(0))) for m in (root, matrix)
             ]
-    if shapes == claim.shapes:
+    for sides in filter(None, map(_square_product, claim.givens)):
+        equal = Comparison("=", *(Determinant(side.table) for side in sides))
+        givens.append(Given(equal, (), equal))
+    if len(givens) == len(claim.givens) and shapes == claim.shapes:
         return claim
     traits = claim.traits | {ROW.key: INTEGER, COLUMN.key: INTEGER}
     traits |= {
         use.key: frozenset() for given in givens for use in given.condition.free() if use.key not in traits
     }
     return replace(claim, givens=tuple(givens), shapes=shapes, traits=traits)
+
+
+def _square_product(given: Given) -> list[Grid]:
+    """The sides of a given A*B = I for square matrices. Their determinants show that A and B are invertible."""
+    sizes = {span.upper for span in given.ranges}
+    if (
+        tree.relation_of(given.condition) == "="
+        and {*given.for_all} == {ROW.name, COLUMN.name}
+        and len(sizes) == 1
+    ):
+        tables = tree.find(Table, given.condition)
+        if (
+            tables
+            and all(table.upper in sizes for table in tables)
+            and identity(None).body in given.condition.args
+        ):
+            return [Grid(side, *sizes, *sizes) for side in given.condition.args]
+    return []
 
 
 def learn_shapes(context: Context, claim: Claim) -> list[Given]:
@@ -85,6 +117,8 @@ def multiplied(claim: Claim) -> Iterator[Claim]:
         for node, bound in places
         if isinstance(table := node.args[0], Table) and not table.names & bound
     ]
+    products = [side.body for given in claim.givens for side in _square_product(given)]
+    tables += [table for product in products for table in product.args if isinstance(table, Table)]
     matrices = [table.grid for table in dict.fromkeys(tables)]
     lefts = [m.times(gap) for m in matrices if m.columns == gap.rows]
     # An inverse may stand in a case that is not taken. Here each must be defined.

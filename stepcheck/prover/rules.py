@@ -138,6 +138,7 @@ RULES: dict[str, dict[str, Rule]] = {
         "one term": Rule(
             "A sum is at least its term $j$.", "$j$ is in the range, and every term is at least 0"
         ),
+        "squares": Rule(r"$a \ge b$ if $a^2 \ge b^2$.", r"$a \ge 0$"),
         "Cauchy-Schwarz": Rule(r"$(\sum_i a_i b_i)^2 \le \sum_i a_i^2 \sum_i b_i^2$."),
         "weighted squares": Rule(
             r"$(\sum_i w_i a_i)^2 \le \sum_i w_i \sum_i w_i a_i^2$.", r"every $w_i \ge 0$"
@@ -230,6 +231,9 @@ RULES: dict[str, dict[str, Rule]] = {
             "is used is assumed to converge absolutely, and the verdict says so."
         ),
         "counted": Rule("The rule for one term is used.", "it is a sum, and no integral or expectation"),
+        "tangent line": Rule(
+            r"$c\,(X - \mathbb{E}[X])$ may be taken from what is averaged.", "$c$ is defined, and not random"
+        ),
         "inner sum": Rule(
             "It changes places with a sum, or with another of its kind.", "the inner range is fixed"
         ),

@@ -75,10 +75,12 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
             return all(_within(Goal(case, term, signs), depth) for case in cases)
         finally:
             ledger.depth -= 1
-    for strategy in STRATEGIES if depth else ():
+    # Multiplied out, a covariance no longer shows its two factors.
+    as_written = [(strategies.by_cauchy_schwarz, goal._replace(term=term))] * (term != goal.term)
+    for strategy, aim in [*as_written, *((each, goal) for each in STRATEGIES)] if depth else ():
         ledger.used = used
         with suppress(Stuck):
-            for rule, goals in strategy(goal):
+            for rule, goals in strategy(aim):
                 context.spend(10)
                 prepared = ledger.used
                 if all(_within(each, depth - 1) for each in goals):
@@ -108,5 +110,6 @@ STRATEGIES: tuple[Callable[[Goal], strategies.Ways], ...] = (
     strategies.by_monotone_map,
     strategies.by_tangent,
     strategies.by_cauchy_schwarz,
+    strategies.by_squaring,
     strategies.few_values,
 )

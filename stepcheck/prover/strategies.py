@@ -1,6 +1,7 @@
 """The strategies: each trades a goal for goals that imply it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from sympy import Add, Expr, Mul, S
@@ -31,6 +32,7 @@ from stepcheck.prover.terms import (
     Name,
     Point,
     Sign,
+    Stuck,
     Sum,
     Unknown,
     atoms,
@@ -209,6 +211,9 @@ def termwise(goal: Goal) -> Ways:
                 if context.allows("one term", within) and context.allows("counted", kind is Index):
                     one = substitute(body, index, place) + other
                     yield "one term", [Goal(context, body, weak), Goal(context, one, signs)]
+        for whole in spread if kind is Point else ():
+            for line in _tangent_lines(context, whole, term, index):
+                yield "tangent line", [Goal(context, whole - line, signs)]
         for whole, left in [(body, other), *((each, S.Zero) for each in spread)]:
             for scale, u in _tangents(context, context.normal(whole)):
                 if whole is not body:
@@ -244,6 +249,20 @@ def _weights(context: Context, index: Index | Point, body: Expr) -> Iterator[Exp
         length = count(index) - int(kind is Integral)
         if context.allows("spread", context.signs(length) <= POSITIVE):
             yield 1 / length
+
+
+def _tangent_lines(context: Context, body: Expr, term: Expr, x: Point) -> Iterator[Expr]:
+    """c*(X - E[X]) has the mean 0 for any c. For Jensen's inequality, c is the slope of the powers of X."""
+    for mean in (
+        part for part in parts(term) if isinstance(part, Integral) and part.limits == (0, 1) == x.args[1:]
+    ):
+        if isinstance(value := mean.at(x), Unknown) and not is_open(mean) and 0 not in context.signs(mean):
+            slope = S.Zero
+            for summand in Add.make_args(context.normal(body)):
+                power = sum(k for base, k in powers(summand) if base in (value, Exp(Log(value))))
+                slope += power * substitute(summand, value, mean) / mean
+            if context.allows("tangent line", x not in parts(slope) and is_defined(context, slope)):
+                yield slope * (value - mean)
 
 
 def _gap(scale: Expr, u: Expr) -> Expr:
@@ -307,7 +326,7 @@ def by_cauchy_schwarz(goal: Goal) -> Ways:
     for total in atoms(written) if signs != JUST_ZERO else ():
         if isinstance(total, Sum | Integral) and len(pair := Mul.make_args(total.args[0])) <= 2:
             a, b = (*pair, S.One)[:2]
-            options = [] if a.is_Pow or b.is_Pow else [(a**2, b**2)]
+            options = [] if b != 1 and (a.is_Pow or b.is_Pow) else [(a**2, b**2)]
             index = context.variable(total, total)
             for weight, value in ((a, b), (b, a)) if options and total**2 in parts(written) else ():
                 if context.allows(
@@ -316,8 +335,22 @@ def by_cauchy_schwarz(goal: Goal) -> Ways:
                     options.append((weight, weight * value**2))
             for bodies in options:
                 first, second = (total.func(body, *total.args[1:]) for body in bodies)
-                bounded = context.case(first * second - total**2, NONNEGATIVE)
-                yield "Cauchy-Schwarz", [Goal(bounded, term, signs)]
+                with suppress(Stuck):  # one of these integrals may not converge
+                    bounded = context.case(first * second - total**2, NONNEGATIVE)
+                    yield "Cauchy-Schwarz", [Goal(bounded, term, signs)]
+
+
+def by_squaring(goal: Goal) -> Ways:
+    """a ≥ b follows from a ≥ 0 and a² ≥ b², which is simpler if they hold square roots."""
+    context, term, signs = goal
+    roots = any(
+        isinstance(base, Exp) and k.q == 2 for each in Add.make_args(term) for base, k in powers(each)
+    )
+    if roots and term.is_Add and signs in (NONNEGATIVE, POSITIVE):
+        above = Add(
+            *(each for each in term.args if context.allows("squares", context.signs(each) <= NONNEGATIVE))
+        )
+        yield "squares", [Goal(context, above**2 - (term - above) ** 2, signs)]
 
 
 def by_one_hot(goal: Goal, quickly: Quickly) -> Ways:

@@ -37,6 +37,8 @@ def degree(node: Formula, x: Symbol) -> int:
             return degree(part, x)
         case tree.Power(base, tree.Number(digits)) if digits.isdigit():
             return degree(base, x) * int(digits)
+        case tree.Piecewise() if _fixed(node.args[1::2], x):
+            return max(degree(value, x) for value in node.args[::2])
         case tree.Call("log", (inside,)):
             return growth(inside, x)
         case tree.Derivative(body, by) if by != x:

@@ -12,10 +12,10 @@ from stepcheck.formula import tree
 from stepcheck.formula.traits import INTEGER, REAL
 from stepcheck.formula.tree import INFINITY, Apply, Comparison, Formula, Minus, Symbol, Times, find, number
 from stepcheck.lowering.chance import EVERY_OUTCOME, ONE, OUTCOME, ZERO, Mean
-from stepcheck.lowering.draft import Draw, Given, Range
+from stepcheck.lowering.draft import Draw, Given, Range, unused_name
 from stepcheck.refuter.evaluation import written
 from stepcheck.refuter.intervals import CannotTell
-from stepcheck.refuter.stand_ins import Words, normal_density, unused_name
+from stepcheck.refuter.stand_ins import Words, normal_density
 
 TWO = number(2)
 
@@ -126,7 +126,8 @@ class Outcomes:
             return index if as_drawn else tree.Plus(use.args[1], Times(spread, index))
         first, place = self.claim.chance.first_with_law(draw), draw.names.index(use.name)
         if first.names[place] not in self.names:
-            self.names[first.names[place]] = unused_name(first.shown[place], self.traits, Apply)
+            taken = {key.name for key in self.traits if key.kind is Apply}
+            self.names[first.names[place]] = unused_name(first.shown[place], taken)
         value = Apply(self.names[first.names[place]], index, *use.args[1 + draw.parameters + draw.own :])
         self.traits[value.key] = self.traits.get(value.key, REAL) | traits
         return value

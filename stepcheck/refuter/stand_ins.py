@@ -1,6 +1,7 @@
 """A claim about any functions under an integral, narrowed to ones whose integrals can be worked out.
 
 Along the whole line a function becomes a multiple of a Gaussian density, and on any other range c*exp(r*z).
+One that stands in an exponent becomes a parabola.
 """
 
 from collections.abc import Collection
@@ -12,7 +13,7 @@ from stepcheck.formula.definitions import unfold
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.traits import REAL, Traits
 from stepcheck.formula.tree import Apply, Call, Comparison, Formula, Key, Symbol, Times, find, number
-from stepcheck.lowering.draft import Given
+from stepcheck.lowering.draft import Given, unused_name
 
 Words = list[str | Formula]
 ZERO, ONE = number(0), number(1)
@@ -20,11 +21,6 @@ ZERO, ONE = number(0), number(1)
 
 def normal_density(x: Formula, mean: Formula, variance: Formula) -> Formula:
     return unfold(Call("Normal", x, mean, variance))
-
-
-def unused_name(name: str, keys: Collection[Key], kind: type[Formula] = tree.Unknown) -> str:
-    taken = {key.name for key in keys if issubclass(key.kind, kind)}
-    return next(each for n in range(len(taken) + 1) if (each := f"{name}{n or ''}") not in taken)
 
 
 def inlined(claim: Claim, names: Collection[str]) -> Claim:
@@ -54,14 +50,15 @@ def _put(node: Formula, table: dict[Key, tuple[Formula, Formula]]) -> Formula:
     return substitute(body, {slot.name: arg for slot, arg in zip(head.args, node.args, strict=True)})
 
 
-def integrated(claim: Claim) -> dict[Key, dict[int, bool]]:
-    """The arguments of each function that an integral runs along, and whether along the whole line."""
-    found: dict[Key, dict[int, bool]] = {}
+def integrated(claim: Claim) -> dict[Key, dict[int, set[int]]]:
+    """The arguments of each function that an integral runs along, and the ways in which it has no end."""
+    found: dict[Key, dict[int, set[int]]] = {}
     for node in find(tree.Integral, *claim.formulas):
         for use in find(Apply, node.body):
             for place in (place for place, arg in enumerate(use.args) if node.index in arg.free()):
-                places = found.setdefault(use.key, {})
-                places[place] = places.get(place, False) or all(map(tree.infinite_sign, node.limits))
+                found.setdefault(use.key, {}).setdefault(place, set()).update(
+                    map(tree.infinite_sign, node.limits)
+                )
     return found
 
 
@@ -71,30 +68,36 @@ def with_stand_ins(claim: Claim) -> tuple[Claim, list[Formula]]:
     traits, table, heights, equations = dict(claim.traits), {}, {}, list[Formula]()
 
     def parameter(name: str, kind: Traits, *args: Formula) -> Formula:
-        name = unused_name(name, traits)
+        name = unused_name(name, {key.name for key in traits})
         value = Apply(name, *args) if args else Symbol(name)
         traits[value.key] = kind
         return value
 
     uses = {use.key: use for use in find(Apply, *claim.formulas)[::-1]}
     areas = {key: given for given in claim.givens if (key := _has_area_one(given))}
+    calls = (node for node in find(Call, *claim.formulas) if node.name == "exp")
+    exponents = {use.key for use in find(Apply, *calls)} - areas.keys()
     for key, places in integrated(claim).items():
         slots = [Symbol(f"#slot {place}") for place in range(key.arity)]
         head, tag = Apply(key.name, *slots), key.name.replace("_", "")
         if key in areas:
-            height, places = ONE, {0: True}
+            height, places = ONE, {0: {-1, 1}}
         else:
             others = (slot for place, slot in enumerate(slots) if place not in places)
             height = parameter(f"c_{tag}", claim.traits[key], *others)
             bounded = any(key in _pointwise(given) and not _is_sign(given) for given in claim.givens)
             places = {} if bounded or "integer" in claim.traits[key] else places
         factors = [height] * (height != ONE)
-        for place, whole_line in places.items():
-            if whole_line:
+        for place, ways in places.items():
+            if key in exponents:
+                gap = tree.difference(slots[place], parameter(f"m_{tag}", REAL))
+                factors.append(tree.Plus(ONE, tree.Power(gap, number(2))))
+            elif ways >= {-1, 1}:
                 spread = parameter(f"v_{tag}", Traits({"positive"}))
                 factors.append(Call("Normal", slots[place], parameter(f"m_{tag}", REAL), spread))
             else:
-                factors.append(Call("exp", Times(parameter(f"r_{tag}", REAL), slots[place])))
+                rate = parameter(f"r_{tag}", Traits({"positive"} if ways - {0} else ()))
+                factors.append(Call("exp", Times(tree.Minus(rate) if 1 in ways else rate, slots[place])))
         body = tree.combined(Times, factors)
         table[key], heights[key] = (head, unfold(body)), (head, height)
         plain = len(set(uses[key].args)) == key.arity and all(isinstance(a, Symbol) for a in uses[key].args)
