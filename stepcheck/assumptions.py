@@ -47,7 +47,9 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
 
     # These are plainly real, and already named.
     bounded = {side.key for condition in written for side in condition.args}
-    declared = {name for claim in claims for name in (*claim.shapes, *claim.wording.random)}
+    declared = {
+        name for claim in claims for name in (*claim.shapes, *claim.wording.random, *"I" * bool(claim.shapes))
+    }
 
     integers: dict[str, list[Formula]] = {}
     facts: list[Span] = []

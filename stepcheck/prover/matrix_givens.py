@@ -12,6 +12,7 @@ from stepcheck.formula.arrays import (
     Determinant,
     Grid,
     InverseEntry,
+    ProductEntry,
     Table,
     grid_of,
     identity,
@@ -48,9 +49,9 @@ def factored(claim: Claim) -> Claim:
             givens += [
                 given.stating(Comparison("!=", Determinant(m.table), number(0))) for m in (root, matrix)
             ]
-    for sides in filter(None, map(_square_product, claim.givens)):
-        equal = Comparison("=", *(Determinant(side.table) for side in sides))
-        givens.append(Given(equal, (), equal))
+    for factors in filter(None, map(_inverse_pair, claim.givens)):
+        unit = Comparison("=", tree.Times(*map(Determinant, factors)), ONE)
+        givens.append(Given(unit, (), unit))
     if len(givens) == len(claim.givens) and shapes == claim.shapes:
         return claim
     traits = claim.traits | {ROW.key: INTEGER, COLUMN.key: INTEGER}
@@ -60,21 +61,16 @@ def factored(claim: Claim) -> Claim:
     return replace(claim, givens=tuple(givens), shapes=shapes, traits=traits)
 
 
-def _square_product(given: Given) -> list[Grid]:
-    """The sides of a given A*B = I for square matrices. Their determinants show that A and B are invertible."""
-    sizes = {span.upper for span in given.ranges}
-    if (
-        tree.relation_of(given.condition) == "="
-        and {*given.for_all} == {ROW.name, COLUMN.name}
-        and len(sizes) == 1
-    ):
-        tables = tree.find(Table, given.condition)
-        if (
-            tables
-            and all(table.upper in sizes for table in tables)
-            and identity(None).body in given.condition.args
-        ):
-            return [Grid(side, *sizes, *sizes) for side in given.condition.args]
+def _inverse_pair(given: Given) -> list[Table]:
+    """The A and B of a given A*B = I for square matrices. Their determinants show that both are invertible."""
+    sides = given.condition.args if tree.relation_of(given.condition) == "=" else ()
+    for product, other in zip(sides, sides[::-1], strict=True):
+        if isinstance(product, ProductEntry) and other == identity(None).body:
+            tables = [arg for arg in product.args if isinstance(arg, Table)]
+            sizes = {size for table in tables for size in table.grid.shape}
+            whole = {*given.ranges} == {Range(place, ONE, size) for place in (ROW, COLUMN) for size in sizes}
+            if whole and len(sizes) == 1 and len(given.for_all) == 2 and product.args[2:] == (ROW, COLUMN):
+                return tables
     return []
 
 
@@ -117,8 +113,7 @@ def multiplied(claim: Claim) -> Iterator[Claim]:
         for node, bound in places
         if isinstance(table := node.args[0], Table) and not table.names & bound
     ]
-    products = [side.body for given in claim.givens for side in _square_product(given)]
-    tables += [table for product in products for table in product.args if isinstance(table, Table)]
+    tables += [table for given in claim.givens for table in _inverse_pair(given)]
     matrices = [table.grid for table in dict.fromkeys(tables)]
     lefts = [m.times(gap) for m in matrices if m.columns == gap.rows]
     # An inverse may stand in a case that is not taken. Here each must be defined.

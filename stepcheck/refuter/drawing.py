@@ -22,8 +22,8 @@ Draw = Callable[[Cell], Fraction]
 class Urn:
     """The same claim always meets the same numbers."""
 
-    def __init__(self, claim: Claim):
-        self.claim, self.random = claim, Random(0)
+    def __init__(self, claim: Claim, largest: int):
+        self.claim, self.largest, self.random = claim, largest, Random(0)
         self.sizes = tree.free_names(
             (node.upper for node in tree.find(tree.Counted, *claim.formulas, *claim.counters)), Symbol
         )
@@ -58,7 +58,7 @@ class Urn:
 
         def draw(cell: Cell) -> Fraction:
             if self.is_size(cell) and (style != "zero" or "positive" in self.claim.traits[cell.key]):
-                return small_fraction(choice(sizes))
+                return small_fraction(min(choice(sizes), self.largest))
             integer = "integer" in self.claim.traits.get(cell.key, ())
             # Published slips vanish at 0 and 1, so an ordinary number is neither.
             value = small_fraction(choice((2, 3, 4, 6, 8, 9, 12, 13, 16)), choice((5, 7, 11)))

@@ -69,7 +69,7 @@ def _fixed(parts: Any, x: Symbol) -> bool:
 
 def terms_of(node: Formula, x: Symbol) -> list[Term]:
     """Multiply out, until each factor is a polynomial or the exp of one."""
-    if degree(node, x) <= HIGHEST_DEGREE or growth(node, x) <= 2:
+    if degree(node, x) <= HIGHEST_DEGREE or (growth(node, x) <= 2 and not isinstance(node, tree.Times)):
         return [[node]]
     match node:
         case tree.Plus():

@@ -35,8 +35,12 @@ class Integrator(MatrixEvaluator):
     def enclose(self, node: tree.Binder, scope: Bindings) -> Real:
         """Bounds that hold the value. They are found only where it surely exists."""
         if isinstance(node, tree.Integral):
-            with suppress(CannotTell, Undefined):
+            try:
                 return self._exactly(node, scope)
+            except Undefined:
+                raise CannotTell from None
+            except CannotTell:
+                pass
         curve = _Curve(node.body, node.index.name, scope, self)
         below, above = map(tree.infinite_sign, node.limits)
         unknown = any(map(curve.moves, tree.find(Apply, node.body)))

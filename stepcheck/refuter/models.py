@@ -46,9 +46,7 @@ def models_of(claim: Claim) -> Iterator[Model]:
             narrowed = (outcomes := Outcomes(claim, weights, together)).narrowed()
             if narrowed.formulas not in seen:
                 seen.append(narrowed.formulas)
-                yield _with_functions(
-                    narrowed, outcomes.described(), any(draw.own for draw in draws.values())
-                )
+                yield _with_functions(narrowed, outcomes.described(), outcomes.is_partial)
 
 
 def _with_functions(claim: Claim, words: Words, is_partial: bool) -> Model:
@@ -119,6 +117,11 @@ def _explained(found: Counterexample, model: Model) -> Counterexample:
     filled = {part: found.values.get(part, ONE) for part in own if part not in found.rounded}
     words = list(model.words)
     for equation in model.stand_ins:
-        words += [" Take ", equation.swapped(filled), "."]
+        words += [" Take ", _less_ones(equation.swapped(filled)), "."]
     values = {unknown: value for unknown, value in found.values.items() if unknown not in filled}
     return replace(found, values=values, setting=tuple(words))
+
+
+def _less_ones(node: Formula) -> Formula:
+    factors = [arg for arg in node.args if arg != ONE] if isinstance(node, tree.Times) else []
+    return tree.combined(tree.Times, factors) if factors else node.mapped(_less_ones)

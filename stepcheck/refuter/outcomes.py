@@ -24,6 +24,7 @@ class Outcomes:
     def __init__(self, claim: Claim, weights: list[Fraction], together: bool):
         self.claim, self.weights, self.together = claim, weights, together
         self.draws, self.traits = claim.chance.draws, dict(claim.traits)
+        self.is_partial = False  # whether only two of a family have values
         self.names: dict[str, str] = {}  # of the function that lists each variable's values
         self.colours: dict[Draw, int] = {}  # draws of one colour share their outcome
         for draw in dict.fromkeys(self.draws.values()):
@@ -81,39 +82,30 @@ class Outcomes:
         return body
 
     def _at(self, node: Formula, outcome: Formula) -> tuple[Formula, dict[Symbol, Formula]]:
-        """Put values for the random variables at one outcome. Return each index, with a variable that it draws."""
+        """Put values for the random variables at one outcome. Return each index, and a variable it draws."""
         found = [
-            (use, bound) for use, bound in node.scopes() if use.name[:1] == "#" and outcome in use.args[:1]
+            (use, bound) for use, bound in node.scopes() if isinstance(use, Apply) and use.args[0] == outcome
         ]
-        values = {use: bound for use, bound in found if isinstance(use, Apply)}
-        if not all(use.name in self.draws for use in values):
+        if not all(use.name in self.draws for use, _ in found):
             raise CannotTell
         coordinates: dict[Symbol, Formula] = {}
-        swaps = {}
-        for use in values:
+        swaps: dict[Formula, Formula] = {}
+        for use, _ in found:
             draw = self.draws[use.name]
-            family = [
-                (each.args[1:][: draw.parameters + draw.own], b)
-                for each, b in found
-                if each.name in draw.names
-            ]
-            moving = any(tree.free_names(args) & bound for args, bound in family)
-            several = moving or len({args for args, _ in family}) > 1
-            needs_parameters = draw.kind == "Bern" or (draw.kind == "Normal" and _has_slope(node))
-            if needs_parameters and not _share_parameters(draw, family):
+            family = [(each, bound) for each, bound in found if each.name in draw.names]
+            as_drawn = draw.kind == "Bern" or (draw.kind == "Normal" and _has_slope(node))
+            # Different entries of a family get a draw each. Only the first two have one.
+            copies = (draw.sampled or not self.together) and _differ(family, draw.parameters, draw.own)
+            if (as_drawn and _differ(family, 0, draw.parameters)) or (copies and draw.own > 1):
                 raise CannotTell
-            copies = several and draw.own and (draw.sampled or not self.together)
-            if copies and draw.own > 1:
-                raise CannotTell
+            self.is_partial |= copies
             cases: list[Formula] = []
             for copy in (ONE, TWO) if copies else (ONE,):
                 index = Symbol(f"{outcome.name} {self.colours[draw]} {copy.name}")
                 self.traits[index.key] = REAL if draw.kind == "Normal" else INTEGER
                 coordinates[index] = use
-                cases += [
-                    self._value(use, index, needs_parameters),
-                    Comparison("=", use.args[1 + draw.parameters :][:1][0] if copies else ONE, copy),
-                ]
+                cases += [self._value(use, index, as_drawn)]
+                cases += [Comparison("=", use.args[1 + draw.parameters], copy)] if copies else []
             swaps[use] = tree.Piecewise(*cases) if copies else cases[0]
         return node.swapped(swaps), coordinates
 
@@ -134,31 +126,25 @@ class Outcomes:
 
     def described(self) -> Words:
         said: Words = []
-        shares = " and ".join(map(str, self.weights))
         for draw in self.colours:
-            first = self.claim.chance.first_with_law(draw)
-            for shown, name in zip(draw.shown, first.names, strict=True):
+            for shown, name in zip(draw.shown, self.claim.chance.first_with_law(draw).names, strict=True):
                 if name in self.names:
-                    said += [
-                        " Let ",
-                        Symbol(shown),
-                        " be ",
-                        Apply(self.names[name], Symbol("k")),
-                        " in outcome k.",
-                    ]
+                    value = Apply(self.names[name], Symbol("k"))
+                    said += [" and " if said else ", let ", Symbol(shown), " be ", value]
         if said:
-            said += [
-                f" The outcomes k = {', '.join(map(str, range(1, len(self.weights) + 1)))} have probabilities {shares}."
-            ]
-        names = [shown for draw in self.colours for shown in draw.shown]
-        families = any(draw.own for draw in self.colours)
-        if len(self.colours) > 1 or families:
-            apart = len(set(self.colours.values())) == len(self.colours) and not (self.together and families)
-            shared = "share one outcome, unless a given makes them independent"
-            said += [
-                f" The draws of {', '.join(dict.fromkeys(names))} {'are independent' if apart else shared}."
-            ]
-        return said
+            *first, last = map(str, self.weights)
+            chances = f"Take {len(self.weights)} outcomes, with probabilities {', '.join(first)} and {last}."
+            said = [f"{chances} In outcome ", Symbol("k"), *said, "."]
+        colours = set(self.colours.values())
+        for colour in sorted(colours):
+            names = {
+                name: None for draw, each in self.colours.items() if each == colour for name in draw.shown
+            }
+            listed: Words = [part for name in names for part in (" and ", Symbol(name))]
+            said += [" One draw gives ", *listed[1:], "."] * (len(names) > 1)
+        for draw in (draw for draw in self.colours if draw.own and self.together and not draw.sampled):
+            said += [" All entries of ", Symbol(draw.shown[0]), " come from one draw."]
+        return said + [" Other draws are independent."] * (len(colours) > 1 or self.is_partial)
 
 
 def _has_slope(node: Formula) -> bool:
@@ -166,8 +152,7 @@ def _has_slope(node: Formula) -> bool:
     return bool(find(tree.Derivative, node))
 
 
-def _share_parameters(draw: Draw, family: list[tuple[tuple[Formula, ...], tree.Bound]]) -> bool:
-    laws = [(args[: draw.parameters], bound) for args, bound in family]
-    return len({args for args, _ in laws}) == 1 and not any(
-        tree.free_names(args) & bound for args, bound in laws
-    )
+def _differ(family: list[tuple[Apply, tree.Bound]], skipped: int, count: int) -> bool:
+    """Whether some arguments after the outcome are not the same in every use of a draw."""
+    uses = [(use.args[1 + skipped :][:count], bound) for use, bound in family]
+    return len({args for args, _ in uses}) > 1 or any(tree.free_names(args) & bound for args, bound in uses)

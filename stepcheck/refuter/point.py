@@ -217,7 +217,8 @@ class Point:
             self.values |= before
         root = start | {cell: start[cell] + slope * step for cell, slope in slopes.items()}
         if exact:
-            yield root, True
+            # Scaling a whole array to 0 meets most equations, and hides most faults.
+            yield from [(root, True)] * (len(slopes) == 1 or any(root.values()))
             return
         if not isinstance(step, Interval) and self.random.random() < 0.2:
             yield root, False

@@ -57,7 +57,7 @@ def _simplified(failure: Failure, cells: tuple[Cell, ...], trials: Trials) -> Fa
         simpler = complexity(value) < complexity(now) and all(point.allows(cell, value) for cell in cells)
         if simpler and trials.work > 200:
             change: Move = dict.fromkeys(cells, value)
-            draw, arithmetic = _inherit(point, trials), _like(failure, trials.work // 2)
+            draw, arithmetic = _inherit(point, trials), _like(failure, trials.work // (8 if cells[1:] else 3))
             other = trials.run(draw, arithmetic, start=point, change=change)
             if other and _cost(other, trials) < _cost(failure, trials):
                 return other

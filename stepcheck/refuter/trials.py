@@ -1,5 +1,6 @@
 """Testing a step at one point after another, within an allowance of work."""
 
+import sys
 from fractions import Fraction
 
 from stepcheck.claim import Claim
@@ -16,10 +17,11 @@ from stepcheck.refuter.point import Move, Point
 
 
 class Trials:
-    def __init__(self, claim: Claim, both_defined: bool = False):
-        """With `both_defined`, a point where a side is undefined is no failure."""
-        self.claim, self.demands, self.both_defined = claim, Demands(claim), both_defined
-        self.urn, self.sides = Urn(claim), () if claim.is_about_optimizers else (claim.lhs, claim.rhs)
+    def __init__(self, claim: Claim, is_partial: bool = False):
+        """A partial claim is defined only for sizes up to 2, and a side that is undefined is no failure."""
+        self.claim, self.demands, self.is_partial = claim, Demands(claim), is_partial
+        self.urn = Urn(claim, 2 if is_partial else sys.maxsize)
+        self.sides = () if claim.is_about_optimizers else (claim.lhs, claim.rhs)
         self.work = 0
         self.has_witness = False  # whether some point has met the givens
         self.closest: tuple[Fraction, Point] | None = None  # where an inequality held by the least margin
@@ -70,7 +72,7 @@ class Trials:
                 values.append(None)
         lhs, rhs = values
         # An entry that came into use only now has not been held to the givens.
-        if values.count(None) > (not self.both_defined) or in_use != point.count_uses():
+        if values.count(None) > (not self.is_partial) or in_use != point.count_uses():
             return None
         if lhs is not None and rhs is not None and evaluator.compare(self.claim.relation, lhs - rhs):
             margin = abs(near(lhs - rhs))
