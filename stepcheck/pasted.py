@@ -113,8 +113,9 @@ class _Display:
         others = [*self.seen, *(each for _, each in lines[1:] if isinstance(each, Formula))]
         name = self._name(chain[0], lines[0][1]) if chain[1:] and chain[1].relation in ("=", ":=") else None
         if name and not any(each.mentions([name.name]) for each in [*others, *self.reader.givens]):
-            self._define(name, chain[0].text, lines[1][1])
-            del lines[0]
+            self.undefined.add(name.name)
+            if isinstance(body := lines[1][1], Formula):
+                self._define(name, lines.pop(0)[0].text, body)
         self.seen += [formula for _, formula in lines if isinstance(formula, Formula)]
         for (above, left), (line, right) in pairwise(lines):
             typed = f"{above.text.strip('$')} {line.relation} {line.text.strip('$')}"
@@ -127,18 +128,13 @@ class _Display:
                 return read_head(line.text)
         return formula if isinstance(formula, Unknown) else None
 
-    def _define(self, name: Formula, head: str, body: Formula | str) -> None:
-        self.undefined.add(name.name)
-        if isinstance(body, Formula):
-            self.verdicts._shown += [strong("Definition."), equation(name, "=", body)]
-            with suppress(FormulaError):
-                define = {**self.reader.define, head: body}
-                self.reader, doubts = (
-                    Reader(self.texts, self.reader.conditions, define=define),
-                    self.reader.doubts,
-                )
-                self.reader.doubts += doubts
-                self.undefined.remove(name.name)
+    def _define(self, name: Formula, head: str, body: Formula) -> None:
+        self.verdicts._shown += [strong("Definition."), equation(name, "=", body)]
+        with suppress(FormulaError):
+            reader = Reader(self.texts, self.reader.conditions, define={**self.reader.define, head: body})
+            reader.doubts += self.reader.doubts
+            self.reader = reader
+            self.undefined.remove(name.name)
 
     def _read(self, line: Line) -> Formula | str:
         """A formula, or why there is none."""

@@ -21,7 +21,7 @@ def advice_for_a_density() -> Iterator[None]:
         yield
     except FormulaError as error:
         message = str(error).replace("Split it into smaller steps.", _SIMPLIFY)
-        raise type(error)(message.replace("with Sum, ", "with ")) from None
+        raise type(error)(message.replace("with sums, ", "with ")) from None
 
 
 def first_proved(start: Derivation, lines: Sequence[Any], reason: str) -> Derivation:

@@ -1,6 +1,7 @@
 """An author's own names: `let` is written out silently, and `define` stays visible."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from operator import is_not
 
@@ -104,7 +105,8 @@ def usage_in(entries: Entries) -> Usage:
     """How the definitions use each name. Their parameters are no names of the step."""
     heads = [read_head(head) for head, _, _ in entries]
     usage = survey([], heads, Usage(own=frozenset(head.name for head in heads)))
-    usage = usage.without({arg.name for head in heads for arg in head.args} - usage.own)
+    slots = {arg.name for head in heads for arg in head.args} - usage.own
+    usage = replace(usage.without(slots), loose=frozenset())
     for head, (_, body, _) in zip(heads, entries, strict=True):
         inside = survey([body], [], Usage(usage.own)) if isinstance(body, str) else survey([], [body])
         usage = usage.joined(inside.without(_parameters(head)))

@@ -31,7 +31,7 @@ _ORDINARY = frozenset(
 
 
 def lacking(name: str) -> str:
-    return f"The checker does not know {name}. Write it out with sums, integrals, exp and log, or define it."
+    return f"The checker does not know {name}. Write it out with sums, exp, log or max, or define it."
 
 
 def refuse_as_undefined(name: str, is_typed: bool) -> None:

@@ -9,7 +9,14 @@ from stepcheck.formula.calls import has_loose_factor
 from stepcheck.formula.definitions import as_shown
 from stepcheck.formula.functions import FUNCTIONS
 from stepcheck.formula.latex_conditions import condition
-from stepcheck.formula.lettering import DENSITIES, are_indices, lettered, vectors, without_bar
+from stepcheck.formula.lettering import (
+    DENSITIES,
+    FUNCTION_LETTER,
+    are_indices,
+    lettered,
+    vectors,
+    without_bar,
+)
 from stepcheck.formula.text import has_no_limits
 from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Minus, Number, Plus, Quotient, Times
 from stepcheck.formula.typesetting import (
@@ -216,7 +223,13 @@ class _Printer:
             commas[bar - 1] = r" \mid"
         taken = (name in TAKEN and len(args) == 1) or (name == "B" and len(args) == 2)
         shown = rf"\mathit{{{name}}}" if taken else lettered(name, subscript, function=True)
-        return shown + self.listed(args, commas)
+        # Unseen, this tells y(x + 1) from a product.
+        is_unclear = isinstance(args[0], Plus) and not (args[1:] or taken or FUNCTION_LETTER.fullmatch(name))
+        return (
+            shown
+            + r"\mathopen{}" * (is_unclear and not shown.startswith(r"\mathrm"))
+            + self.listed(args, commas)
+        )
 
     def product(self, factors: Sequence[Formula], ends: bool) -> str:
         shown = ""

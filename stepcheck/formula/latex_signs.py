@@ -20,11 +20,12 @@ SIGNS = _each(
         **{"vert lvert rvert mid": "|", "| Vert lVert rVert parallel": "‖"},
     }
 )
-BAR_STYLES = _each(
+STYLES = _each(
     {
         "left bigl Bigl biggl Biggl lvert lVert": "opens",
         "right bigr Bigr biggr Biggr rvert rVert": "closes",
         "middle bigm Bigm biggm Biggm mid parallel": "parts",
+        "mathopen{}": "applied",
     }
 )
 FUNCTIONS = _each(
@@ -70,7 +71,7 @@ BEYOND = _each(
 
 SPACES = re.compile(r"~|\\[,;:> ]|\\(?:q?quad|enspace|thinspace)(?![A-Za-z])|\\hspace\*?\{[^{}]*\}")
 SILENT = re.compile(
-    r"""\$|\\[!()\[\]]|(?<!\S)%.*|\\(?:left|right)\s*\.
+    r"""\$|\\mathopen\{\}|\\[!()\[\]]|(?<!\S)%.*|\\(?:left|right)\s*\.
     |\\(?:label|tag\*?|color|textcolor|[vh]?phantom)\s*\{[^{}]*\}
     |\\(?:begin|end)\{(?:equation|displaymath|math)\*?\}
     |\\(?:left|right|middle|[bB]igg?[lrm]?|(?:display|text|script)style|(?:no)?limits|nonumber|notag

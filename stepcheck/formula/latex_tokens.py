@@ -58,14 +58,14 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.text, self.at, self.depth = text, 0, 0
         self.lowered = False  # in a subscript, letters never spell a function or a keyword
-        self.bar_style = ""
+        self.style = ""  # what the command before a bar or a bracket says of it
 
     def error(self, place: int, message: str, kind: type[FormulaError] = FormulaError) -> FormulaError:
         return error_at(self.text, place, message, kind)
 
     def skip(self) -> int:
         """Pass over what carries no meaning, and say what gap it leaves."""
-        gap, self.bar_style = TOUCHING, ""
+        gap, self.style = TOUCHING, ""
         while letter := self.text[self.at : self.at + 1]:
             if letter.isspace():
                 gap, self.at = max(gap, UNSEEN_SPACE), self.at + 1
@@ -74,7 +74,9 @@ class _Scanner:
             elif match := signs.SPACES.match(self.text, self.at):
                 gap, self.at = SPACE, match.end()
             elif match := signs.SILENT.match(self.text, self.at):
-                self.bar_style, self.at = signs.BAR_STYLES.get(match[0], ""), match.end()
+                if self.style != "applied":
+                    self.style = signs.STYLES.get(match[0], "")
+                self.at = match.end()
             else:
                 break
         return gap
@@ -173,7 +175,7 @@ class _Scanner:
         if typed in _MARKS or typed == ".":
             return [Token(_MARKS.get(typed, typed), typed, place)]
         if (sign := signs.SIGNS.get(typed, typed)) in SIGNS:
-            style = signs.BAR_STYLES.get(typed, self.bar_style) if sign in "|‖" else ""
+            style = signs.STYLES.get(typed, self.style) if sign in "|‖(" else ""
             return [Token(SIGNS[sign], sign, place, style=style)]
         if typed in signs.FUNCTIONS or name == "infty":
             return [Token("name", signs.FUNCTIONS.get(typed, "oo"), place, style="operator")]

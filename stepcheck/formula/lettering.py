@@ -16,7 +16,7 @@ _NAME = re.compile(
     re.VERBOSE,
 )
 # In LaTeX, these are functions before a bracket, unless the step shows otherwise.
-FUNCTION_LETTER = re.compile(r"(?:[fghFGHJL]|phi|varphi|Phi|psi|Psi|ell)(?:[0-9_].*)?|.*_(?:cal|rm).*")
+FUNCTION_LETTER = re.compile(r"(?:[fghFGHJL]|phi|varphi|Phi|psi|Psi|ell|rho)(?:[0-9_].*)?|.*_(?:cal|rm).*")
 ITALIC_E = "E_italic"  # in text, E is Euler's number
 
 # A function's name says where its bar stands. As text, p(t, x) and q(t, x) have one after t.

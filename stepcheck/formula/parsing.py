@@ -2,6 +2,7 @@
 
 from stepcheck.formula.abbreviations import Names
 from stepcheck.formula.reading import Reader
+from stepcheck.formula.scanning import is_latex
 from stepcheck.formula.tree import Formula
 
 
@@ -21,4 +22,5 @@ def parse(text: str, let: Names = None, define: Names = None) -> Formula:
     """
     if not isinstance(text, str):
         raise TypeError(f"parse reads text, but got {type(text).__name__}.")
-    return Reader([text], (), let, define).formula(text)
+    # A printed line leaves out its definitions. A step that it is put in is validated in full.
+    return Reader([text], (), let, define).formula(text, is_complete=not is_latex(text))

@@ -57,7 +57,7 @@ class Reader:
             self.doubts = list(self.table.doubts)
             self.givens = self._givens(self.conditions)
 
-    def several(self, value: Any) -> list[Formula]:
+    def several(self, value: Any, is_complete: bool = True) -> list[Formula]:
         """Read any number of formulas, with commas between them."""
         if not isinstance(value, str):
             formula = from_sympy(value)
@@ -69,12 +69,12 @@ class Reader:
         for typed in parser.formulas():
             validate_typing(typed, parser.error, self.usage.whole)
             formulas.append(self.table.expand(typed))
-            validate(formulas[-1], parser.error)
+            validate(formulas[-1], parser.error, is_complete)
         self.doubts += parser.doubts
         return formulas
 
-    def formula(self, value: Any) -> Formula:
-        found = self.several(value)
+    def formula(self, value: Any, is_complete: bool = True) -> Formula:
+        found = self.several(value, is_complete)
         if not found:
             raise FormulaError("The formula is empty. Type one, such as (t - y)^2.")
         if len(found) > 1:

@@ -78,7 +78,11 @@ class Tokens(tuple[Token, ...]):
     def contents(self, opening: int) -> Literal["one name", "list", "sum", "term"]:
         """What a bracket holds. Only a function takes a list, and nobody brackets one name as a factor."""
         kinds = [self[place].kind for place in self.level(opening)]
-        if {",", "=", "<", "<=", ">", ">="} & set(kinds) or self.parting_bar(opening):
+        if (
+            {",", "=", "<", "<=", ">", ">="} & set(kinds)
+            or self.parting_bar(opening)
+            or self[opening].style == "applied"
+        ):
             return "list"
         is_atom = kinds[:1] in (["name"], ["number"])
         if not kinds or (is_atom and self.after_subscripts(opening + 2) == self.ends.get(opening)):

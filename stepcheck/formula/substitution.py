@@ -16,8 +16,6 @@ def substitute(formula: Formula, values: Mapping[str, Formula]) -> Formula:
             return values.get(name, formula)
         case tree.Binder() | tree.ForAll() | tree.Average():
             return _under_binder(formula, values)
-        case tree.Law(name) if isinstance(values.get(name), Symbol):
-            return tree.Law(values[name].name)
         case tree.Defined(definition=tree.Comparison(_, head, body)):
             changed = {name for name in values if values[name] != Symbol(name)}
             if changed & free_names([body]) - free_names(head.args):

@@ -18,7 +18,7 @@ class Token(NamedTuple):
     place: int
     gap: int = TOUCHING
     # A name is a "letter", "italic", "upright", an "operator", from a "library" (np.log), or just typed.
-    # A bar "opens", "closes" or "parts", where LaTeX says so.
+    # A bar "opens", "closes" or "parts", and a bracket is "applied", where LaTeX says so.
     style: str = ""
 
 

@@ -90,7 +90,7 @@ def is_word(formula: Formula) -> bool:
 def between_factors(before: Formula, factor: Formula, latex: str) -> str:
     """What stands between two factors: a dot where they could be read as one, or else a space or nothing."""
     mixed = isinstance(before, Number | Quotient) and latex.startswith((r"\frac", r"\mathbf{1}"))
-    called = isinstance(before, tree.Symbol) and before.name in TAKEN and _OPENING.match(latex)
+    called = isinstance(before, tree.Symbol) and before.name in TAKEN and bool(_OPENING.match(latex))
     called = called or (isinstance(before, tree.Unknown) and _starts_with_bracketed_name(factor, latex))
     if latex[0].isdigit() or mixed or called or (isinstance(before, Number) and "e" in before.name):
         return r"\cdot "

@@ -19,7 +19,8 @@ def is_condition(formula: Formula) -> bool:
     return isinstance(as_meant(formula), tree.Condition)
 
 
-def validate(formula: Formula, error: Complaint = unplaced) -> None:
+def validate(formula: Formula, error: Complaint = unplaced, is_complete: bool = True) -> None:
+    """Unless the formula `is_complete`, its names may have definitions that it does not show."""
     sides = [as_meant(side) for side in (formula.args if tree.relation_of(formula) == "=" else [formula])]
     for node in formula.walk():
         match node:
@@ -33,7 +34,7 @@ def validate(formula: Formula, error: Complaint = unplaced) -> None:
                     node, f"{node.word} is a set of parameters, so it must be a whole side of a step."
                 )
             case tree.Optimizer():
-                _validate_optimizer(node, error)
+                _validate_optimizer(node, error, is_complete)
             case tree.Binder(_, index) if not isinstance(index, Symbol):
                 raise error(
                     index,
@@ -96,7 +97,7 @@ def _validate_kinds(node: Formula, error: Complaint) -> None:
             raise error(arg, f"A condition is not a number. {advice}")
 
 
-def _validate_optimizer(node: tree.Optimizer, error: Complaint) -> None:
+def _validate_optimizer(node: tree.Optimizer, error: Complaint, is_complete: bool) -> None:
     names, word = [each.name for each in node.parameters if isinstance(each, Symbol)], node.word
     if not names or len(set(names)) < len(node.parameters):
         raise error(node, f"Name each parameter once, with no subscript, as in `{word}(J(w, b), (w, b))`.")
@@ -104,7 +105,7 @@ def _validate_optimizer(node: tree.Optimizer, error: Complaint) -> None:
     def held(formula: Formula) -> list[str]:
         return [use.name for use in formula.free() if not isinstance(use, tree.Apply) and use.name in names]
 
-    if not held(node.objective):
+    if is_complete and not held(node.objective):
         advice = f"Show what depends on it, as in `mu(x[i], {names[0]})`."
         raise error(node, f"The objective of {word} does not hold {' or '.join(names)}. {advice}")
     for part in const_parts(node.objective):

@@ -7,6 +7,7 @@ import sympy
 import lossbook as lb
 from lossbook.recipe.functions import METHODS
 from stepcheck.formula import functions
+from stepcheck.formula.shapes import ON_ARRAYS
 
 ARGUMENTS = ["z", "1/4", "3"]
 
@@ -34,7 +35,7 @@ def test_a_new_definition_needs_no_row_in_the_recipe(monkeypatch):
 
 def test_each_primitive_function_has_a_row():
     primitive = {name for name, function in functions.FUNCTIONS.items() if not function.definition}
-    assert primitive - METHODS.keys() == {"Abs"}  # which, like a minus sign, rounds nothing
+    assert primitive - {*METHODS, *ON_ARRAYS} == {"Abs"}  # which, like a minus sign, rounds nothing
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ OTHERS = """log(@) log(@,@) exp(@) sqrt(@) Abs(@) sin(@) sigmoid(@) factorial(@)
     Derivative(@,a) Derivative(@,a,b) Derivative(@,t[i],2) Piecewise((1,@>0),(0,True))
     Piecewise((@,a>1),(@,0<a<=1),(2,True)) transpose(@) inv(@) tr(@) det(@) diag(@) dot(@,@) hadamard(@,@)
     norm(@) frobenius(@) (@)_{i} (@)_{i,k+1} grad(@,a) hessian(@,a) E(@) Var(@) Cov(@,@) E(@,u~P)
-    E(@,u~Normal(a,@)) Var(@,u~Bern(a)) E(@,(u,v)~P) E(@,s~h(s|a))"""
+    E(@,u~Normal(a,@)) Var(@,u~Bern(a)) E(@,(u,v)~P) E(@,s~h(s|a)) J(@) nu(@) phi_old(@)"""
 GIVENS = [
     *("X in R^(N x D)", "x[i] in R^D", "w in R^(D + 1)", "A in R^(2*N x 3)", "b in R", "k in Z", "n in N"),
     *("@ is positive definite", "@ is positive semidefinite", "X ~ P", "(X, Y) ~ P", "X[i] ~ P iid"),

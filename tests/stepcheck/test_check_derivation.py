@@ -1,0 +1,78 @@
+"""A display is cut into its steps, and each gets its own verdict."""
+
+import pytest
+
+import lossbook as lb
+
+ALIGN = r"""\begin{align}
+L(\theta) &= -\log \prod_{i=1}^N p_i \label{eq:a} \\
+  &= -\sum_{i=1}^N \log p_i && \text{by the log rule} \\
+  &\le \sum_{i=1}^N \frac{1}{p_i} \nonumber \\
+  &\quad - N \\
+  &= \lim_{n} x \\
+  &= 3 \\
+  &\overset{(a)}{=} 2 + 2.
+\end{align}"""
+
+# Each letter is a step: proved, refuted or undecided.
+DISPLAYS = {
+    "(a+b)^2 = a^2+2ab+b^2 >= 4ab": "pp",
+    "(a+b)^2\n(a+b)(a+b)\n-(-a^2) + 2ab\n + b^2\n a^2": "ppr",
+    "x + x =\n 2x  # double": "p",
+    r"\begin{eqnarray} x+x &=& 2x \\ &=& 3x \end{eqnarray}": "pr",
+    r"a(b+c) = \\ = ab + \\ + ac": "p",
+    r"f(x) &= \left( x + \right. \\ & \left. x \right) \\ &= 2x": "p",
+    r"\max(0,x) &= \begin{cases} x & x > 0 \\ 0 & \text{otherwise} \end{cases} \\ &= \frac{x+|x|}{2}": "pp",
+    r"a+a &= 2a & b+b &= 3b \\ c - c &= 0": "prp",
+    r"a + a = 2a, \quad b + b = 3b": "pr",
+    r"\mu &= \sigma(z) \\ \frac{d\mu}{dz} &= \mu(1-\mu) \\ &= \mu - \mu^2": "pp",
+    r"E(w) &= w + w \\ &= 2w": "p",
+    r"x &= x + 1": "r",
+    # These are false as they stand, but may not be meant so.
+    r"\sqrt{x^2} &= x \quad \text{for } x > 0": "u",
+    r"x + x &= 2x \\ &= J": "pu",
+    r"2x &= 4 \\ \Rightarrow x &= 2": "uu",
+    r"m &= \lim x \\ m + 1 &= 2": "uu",
+    r"1 + x &\approx x \\ &= x + 0": "up",
+    # A bad line spoils only its own steps.
+    r"x &= (x \\ &= x + 0 \\ &= x": "uup",
+    r"x y &= x \\ &\quad y \\ &= y x \\ &= x y": "uup",
+    r"y + y_i &= y_i + y \\ 1 + 1 &= 2": "up",
+}
+
+
+def letters(verdicts):
+    return "".join(verdict.status[0] for verdict in verdicts)
+
+
+@pytest.mark.parametrize("display", DISPLAYS)
+def test_each_step_gets_a_verdict(display):
+    verdicts = lb.check_derivation(display)
+    assert letters(verdicts) == DISPLAYS[display]
+    assert bool(verdicts) == (set(DISPLAYS[display]) == {"p"})
+
+
+def test_a_display_shows_its_verdicts_and_what_was_not_read():
+    verdicts = lb.check_derivation(ALIGN, given="p_i > 0")
+    assert letters(verdicts) == "ppuur" and "does not know lim" in verdicts[2].reason
+    for shown in (repr(verdicts), verdicts._repr_markdown_(), verdicts.html):
+        assert all(
+            words in shown for words in ("Definition.", "Step 5.", "by the log rule", "2 of 5 proved.")
+        )
+    assert "<b>" not in lb.check_derivation("x = x + ? # <b>").html
+
+
+@pytest.mark.parametrize(
+    ("display", "given", "words"),
+    [
+        ("x" + " = x" * 51, (), "at most 50 steps"),
+        ("x = x" + " &" * 5000 + "$", (), "at most"),
+        ("L = x + x", (), "no step"),
+        ("", (), "no step"),
+        ("x = x", "x +", "ends too soon"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_what_is_no_derivation_is_refused(display, given, words):
+    with pytest.raises(lb.FormulaError, match=words):
+        lb.check_derivation(display, given)
