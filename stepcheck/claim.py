@@ -72,7 +72,7 @@ def claim_of(step: Step) -> Claim:
     indices, general = _indices(step, draft, everything)
     givens = [each for given in draft.givens for each in _quantified(given, general)]
     whole = (indices & {name for given in givens for name in given.for_all}) - free_names(draft.lines, Symbol)
-    for name in whole | {span.index.name for given in draft.givens for span in given.ranges}:
+    for name in whole | {span.symbol.name for given in draft.givens for span in given.ranges}:
         traits[Key(Symbol, name)] = traits.get(Key(Symbol, name), REAL) | INTEGER
     for name in arrays:
         del traits[Key(Symbol, name)]
@@ -117,8 +117,8 @@ def _counters(givens: Sequence[Given], shapes: Shapes) -> list[Formula]:
 def _quantified(given: Given, general: set[str]) -> Iterator[Given]:
     """A subscript of a declared array stays within its size, whether or not it stands for every entry."""
     names = (general | {*given.for_all}) & free_names([given.condition], Symbol)
-    names |= {span.index.name for span in given.ranges} & {*given.for_all}
-    ranges = tuple(span for span in given.ranges if span.index.name in names)
+    names |= {span.symbol.name for span in given.ranges} & {*given.for_all}
+    ranges = tuple(span for span in given.ranges if span.symbol.name in names)
     yield replace(given, for_all=tuple(sorted(names)), ranges=ranges)
     yield from (
         Given(bound, (), bound) for span in given.ranges if span not in ranges for bound in span.bounds

@@ -9,8 +9,9 @@ from typing import Literal
 
 from stepcheck.assumptions import preamble
 from stepcheck.claim import Claim
-from stepcheck.display import Block, Shown, Span, code, equation, joined, maths, sentence, strong
-from stepcheck.formula.tree import Comparison, Entry, Formula, Number, Optimizer, Symbol, number
+from stepcheck.counterexamples import told
+from stepcheck.display import Block, Shown, Span, code, equation, joined, sentence, strong
+from stepcheck.formula.tree import Formula
 from stepcheck.refuter.counterexample import Counterexample
 
 
@@ -54,19 +55,8 @@ class Verdict(Shown):
     ) -> Span:
         """Why the step is not proved, and what would mend it."""
         said = [sentence(self.reason)] if self.reason else []
-        if found := self.counterexample:
-            values, entry = _values(found, self.claim), _entry(found, self.claim)
-            left, right = f"{entry}{left}", f"that of {right}" if entry else right
-            start = sentence("With ", joined(values, last=", "), f", {left}") if values else left.capitalize()
-            setting = [sentence(str(found.setting[0]).lstrip(), *found.setting[1:])] if found.setting else []
-            said = [
-                *setting,
-                sentence(start, " is ", _value(found.lhs), f" and {right} is ", _value(found.rhs), "."),
-            ]
-            if isinstance(self.lhs, Optimizer):
-                zero, one = (Comparison("=", self.lhs.parameters[0], number(n)) for n in (0, 1))
-                model = sentence("Take a model with just two settings, ", zero, " and ", one, ".")
-                said = [model, sentence(start, " prefers the first setting, and ", right, " does not.")]
+        if self.counterexample and self.claim:
+            said = told(self.counterexample, self.claim, left, right)
         if needs and self.needs:
             said.append(sentence("This needs ", joined(self.needs), "."))
         return joined(said, " ", " ") if said else Span()
@@ -93,60 +83,3 @@ class StepError(ValueError):
     def __init__(self, message: str, verdict: Verdict) -> None:
         super().__init__(message)
         self.verdict = verdict
-
-
-def _value(value: str | None) -> Span:
-    if value is None:
-        return sentence("undefined")
-    if value.startswith("between "):
-        return sentence("between ", joined(map(_value, value.split()[1::2])))
-    digits, _, exponent = value.partition("e")
-    return maths(rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else value, value)
-
-
-def _entry(found: Counterexample, claim: Claim | None) -> str:
-    places = [str(found.values.get(place, 1)) for place in (claim.entry if claim else ())]
-    return f"entry {places[0] if len(places) == 1 else '(' + ', '.join(places) + ')'} of " if places else ""
-
-
-def _values(found: Counterexample, claim: Claim | None) -> list[Span]:
-    """Each value, with the entries of a declared array set as one matrix."""
-    shapes = claim.shapes if claim else {}
-    arrays: dict[Formula, dict[tuple[int, ...], Formula]] = {}
-    rounded, said = set(found.rounded), dict[Formula, Span]()
-    for unknown, value in found.values.items():
-        if isinstance(unknown, Entry) and (shape := shapes.get(unknown.name)):
-            own, places = unknown.args[: shape.own], unknown.args[shape.own :]
-            whole = (Entry if own else Symbol)(unknown.name, *own)
-            if all(isinstance(place, Number) and place.name != "0" for place in places):
-                arrays.setdefault(whole, {})[tuple(int(place.name) for place in places)] = value
-                rounded |= {whole} if unknown in rounded else set()
-                said[whole] = Span()
-                continue
-        if unknown not in (claim.entry if claim else ()):
-            said[_shown(unknown)] = sentence(Comparison("=", _shown(unknown), value))
-    for whole, entries in arrays.items():
-        sizes = [found.values.get(size, size) for size in shapes[whole.name][:2]]
-        said[whole] = _matrix(whole, entries, sizes, shapes[whole.name].rows == number(1))
-    return [sentence(span, " (rounded)" * (unknown in rounded)) for unknown, span in said.items()]
-
-
-def _shown(unknown: Formula) -> Formula:
-    """A sum with no limits ends at a size that nobody named."""
-    return Symbol(f"last_{unknown.name[1:]}") if unknown.name.startswith("#") else unknown
-
-
-def _matrix(
-    name: Formula, entries: dict[tuple[int, ...], Formula], sizes: list[Formula], is_row: bool
-) -> Span:
-    """An entry that nothing reads may be anything, and is shown as 0."""
-    cells = {((1, *at) if is_row else (*at, 1)[:2]): value for at, value in entries.items()}
-    height, width = (
-        max(int(size.name) if isinstance(size, Number) else 1, *(at[side] for at in cells))
-        for side, size in enumerate(sizes)
-    )
-    rows = [[cells.get((i + 1, j + 1), number(0)) for j in range(width)] for i in range(height)]
-    latex = r" \\ ".join(" & ".join(value.latex for value in row) for row in rows)
-    texts = [", ".join(map(str, row)) for row in rows]
-    text = ", ".join(texts if len(next(iter(entries))) == 1 else [f"[{row}]" for row in texts])
-    return maths(rf"{name.latex} = \begin{{pmatrix}} {latex} \end{{pmatrix}}", f"{name} = [{text}]")

@@ -136,13 +136,8 @@ class Shaper:
                 return self._element(node, self._array(node.whole), node.subscripts)
             case Times():
                 return self._product(node)
-            case tree.Power(base, exponent) if (grid := self.grid(base)).rank:
-                return self._power(base, grid, exponent)
-            case tree.Power(Call("l2norm" | "frobenius"), tree.Number("2" | "4" as digits)):
-                squares = grid.body.args[0]  # with no root, it is smooth at 0 too
-                return Grid(squares if digits == "2" else tree.Power(squares, TWO))
-            case tree.Power(_, exponent):
-                return self._entrywise(node, [grid, self.grid(exponent)])
+            case tree.Power(base, exponent):
+                return self._power(node, base, self.grid(base), exponent)
             case tree.Derivative():
                 return self._derivative(node)
             case tree.Binder():
@@ -271,7 +266,12 @@ class Shaper:
         body = tree.combined(Times, [*numbers, product.body] if product else numbers)
         return product.holding(body) if product else Grid(body)
 
-    def _power(self, base: Formula, grid: Grid, exponent: Formula) -> Grid:
+    def _power(self, node: Formula, base: Formula, grid: Grid, exponent: Formula) -> Grid:
+        if isinstance(base, Call) and base.name in ("l2norm", "frobenius") and exponent in (TWO, number(4)):
+            squares = grid.body.args[0]  # with no root, it is smooth at 0 too
+            return Grid(squares if exponent == TWO else tree.Power(squares, TWO))
+        if not grid.rank:
+            return self._entrywise(node, [grid, self.grid(exponent)])
         if grid.rank == 1:
             ways = (
                 f"Write l2norm({base})^2 for its squared length, or hadamard({base}, {base}) for its entries."

@@ -406,7 +406,7 @@ class ForAll(Declaration):
     index: Symbol = _part(1)
     limits: tuple[Formula, ...] = _part(slice(2, None))
 
-    scoped_args = Binder.scoped_args  # type: ignore[assignment]
+    scoped_args = Binder.scoped_args
     body = condition
 
 

@@ -147,15 +147,15 @@ class _RandomVariables:
     def _check_ranges(self, drawn: Drawn, given: Given) -> None:
         """A law for x[1] to x[N] is taken as one for all, so the step may use no other entry."""
         formulas, names = self.draft.formulas, [each.name for each in drawn.variables]
-        for span in (span for span in given.ranges if span.index in drawn.variables[0].args):
-            place = drawn.variables[0].args.index(span.index)
+        for span in (span for span in given.ranges if span.symbol in drawn.variables[0].args):
+            place = drawn.variables[0].args.index(span.symbol)
             for at in {use.args[place] for use in find(tree.Entry, *formulas) if use.name in names} - {*span}:
                 limits = {node.limits for node in find(tree.Counted, *formulas) if node.index == at}
                 if not isinstance(at, Symbol) or limits - {span[1:]}:
                     raise OutOfReach(
                         f"The entry {at} of {names[0]} may lie outside the range that has a law."
                     )
-                for bound in span._replace(index=at).bounds * (at.name in free_names(self.draft.lines)):
+                for bound in span._replace(symbol=at).bounds * (at.name in free_names(self.draft.lines)):
                     self.draft.assume(bound)
 
     def _part(self, *pair: Formula) -> None:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from stepcheck.formula import tree
 from stepcheck.formula.shapes import Shapes, declared_shapes, entry_places, shape_of
 from stepcheck.formula.substitution import substitute
-from stepcheck.formula.traits import INTEGER, REAL
+from stepcheck.formula.traits import INTEGER, REAL, Traits
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, OutOfReach, Symbol, find, number
 from stepcheck.lowering.draft import Draft, Given, Range
 
-_TRAITS = {tree.Real: REAL, tree.Whole: INTEGER, tree.Natural: INTEGER | {"nonnegative"}}
+_TRAITS = {tree.Real: REAL, tree.Whole: INTEGER, tree.Natural: Traits({"integer", "nonnegative"})}
 
 
 def read_declarations(draft: Draft) -> None:
@@ -38,7 +38,7 @@ def _as_meant(formula: Formula) -> Formula:
 
 def _name_numbered(draft: Draft) -> None:
     """W[1] and W[2] may differ in shape, and X[1] and X[2] in law. So each is a name, unless there is a W[i]."""
-    declared = [node.value for node in find(tree.Typed, *draft.formulas) if node.sizes]
+    declared: list[Formula] = [node.value for node in find(tree.Typed, *draft.formulas) if node.sizes]
     declared += [each for node in find(tree.Drawn, *draft.formulas) for each in node.variables]
     declared += [each for node in find(tree.Independent, *draft.formulas) for each in node.args]
     names = {each.name for each in declared if len(each.args) == 1}

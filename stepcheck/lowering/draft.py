@@ -13,13 +13,13 @@ Change = Callable[[Formula], Formula]
 
 
 class Range(NamedTuple):
-    index: Symbol
+    symbol: Symbol
     lower: Formula
     upper: Formula
 
     @property
     def bounds(self) -> list[Formula]:
-        return [Comparison("<=", self.lower, self.index), Comparison("<=", self.index, self.upper)]
+        return [Comparison("<=", self.lower, self.symbol), Comparison("<=", self.symbol, self.upper)]
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def _compared(sides: list[Formula], relation: Relation, shaper: Shaper) -> list[
 
 
 def _entrywise(given: Given, shared: Shaper) -> Given:
-    shaper = replace(shared, ranges={each.index.name: each[1:] for each in given.ranges}, places=[])
+    shaper = replace(shared, ranges={each.symbol.name: each[1:] for each in given.ranges}, places=[])
     ranges = []
     match condition := given.condition:
         case Comparison(relation):
@@ -69,6 +69,6 @@ def _entrywise(given: Given, shared: Shaper) -> Given:
             condition = shaper.drawn(condition)
         case tree.Condition() if not isinstance(condition, tree.Independent):
             condition = shaper.number(condition)
-    given = given.stating(condition, *(each.index for each in ranges))
+    given = given.stating(condition, *(each.symbol for each in ranges))
     ranges += [Range(place, ONE, size) for place, size in shaper.places]
     return replace(given, ranges=tuple(dict.fromkeys([*given.ranges, *ranges])))

@@ -13,7 +13,7 @@ def standardize_vectors(draft: Draft) -> None:
     """Afterwards, each Gaussian vector's name stands for the standard one, whose law has the variance 1."""
     declared = [given.condition for given in draft.givens if _is_vector_law(given.condition, draft)]
     laws = dict.fromkeys(node for node in find(tree.Drawn, *draft.formulas) if _is_vector_law(node, draft))
-    values = {drawn: _value(drawn, draft) for drawn in laws}
+    values: dict[Formula, Formula] = {drawn: _value(drawn, draft) for drawn in laws}
 
     def standard(node: Formula, swaps: dict[str, Formula]) -> Formula:
         match node:

@@ -13,6 +13,7 @@ from stepcheck.prover.algebra import expand
 from stepcheck.prover.context import Context
 from stepcheck.prover.integrals import integral
 from stepcheck.prover.terms import (
+    Binder,
     Cases,
     Exp,
     Integral,
@@ -52,7 +53,8 @@ def standardized(context: Context, value: Unknown) -> Expr:
 
 
 def normal_integral(context: Context, term: Integral, may_swap: bool = True) -> Expr:
-    x = context.index(term, *(end if end.is_infinite else context.normal(end) for end in term.limits), Point)
+    lower, upper = (end if end.is_infinite else context.normal(end) for end in term.limits)
+    x = context.index(term, lower, upper, Point)
     context.use("finite")
     known, totals = [], []
     for product, constant in collect(context.normal(term.at(x)), [x]).items():
@@ -66,7 +68,7 @@ def normal_integral(context: Context, term: Integral, may_swap: bool = True) -> 
     return Add(*totals, integral(context, Add(*known), x) if known else S.Zero)
 
 
-def _inner(context: Context, product: Expr, x: Point, kind: type) -> Iterator[tuple[Expr, Expr]]:
+def _inner(context: Context, product: Expr, x: Point, kind: type[Binder]) -> Iterator[tuple[Expr, Expr]]:
     """Each way to take a sum or an integral out of a product: its variable, and what is left."""
     for base, exponent in powers(product):
         if isinstance(base, kind) and exponent > 0 and exponent.is_Integer:

@@ -49,8 +49,8 @@ def path_of(context: Context, atom: Expr) -> Path | None:
     if isinstance(atom, Inverse):
         return Path(atom.args[1], (Link(atom.args[0], S.Zero),), atom.args[2])
     if isinstance(atom, Unknown) and (sizes := context.sizes.get(atom.args[0])):
-        start, end, *_ = (*atom.args[-len(sizes) :], NO_END)
-        return Path(start, (Link(Unknown(*atom.args[: -len(sizes)]), S.Zero),), end)
+        link = Link(Unknown(*atom.args[: -len(sizes)]), S.Zero)
+        return Path(atom.args[-len(sizes)], (link,), atom.args[-1] if sizes[1:] else NO_END)
     return None
 
 

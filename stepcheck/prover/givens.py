@@ -43,7 +43,7 @@ def with_givens(context: Context, givens: Sequence[Given]) -> Context:
 def _read_given(context: Context, given: Given, facts: list[Fact], choices: list[Choice]) -> None:
     bound: dict[str, Expr] = {}
     for name in given.for_all:
-        ranged = any(span.index.name == name for span in given.ranges)
+        ranged = any(span.symbol.name == name for span in given.ranges)
         serial = f"{name} {len(context.ranges)}" if ranged else name
         bound[name] = general_index(context, serial, context.traits[Name(Key(tree.Symbol, name))])
     provided: tuple[Expr, ...] = ()

@@ -137,7 +137,7 @@ def normal_determinant(context: Context, table: Table) -> Expr:
         form, scale, _ = _scaled(context, table)
         value = context.rewritten(Determinant(form))
         return value if scale == 1 else context.normal(Power(scale, matrix.size) * Determinant(form))
-    factors = [Power(found[0], matrix.size)]
+    factors: list[Expr] = [Power(found[0], matrix.size)]
     for each in found[1]:
         inner = _inverted(each, matrix.row, matrix.column)
         factors.append(Determinant(each) if inner is None else 1 / Determinant(Table.of(inner, *matrix[1:3])))
@@ -227,7 +227,7 @@ def definiteness(context: Context, table: Table) -> Signs:
     form = Sum.over(row, z * Sum.over(column, table.entry(row, column) * substitute(z, row, column)))
     apart = context.case(Sum.over(row, z**2), POSITIVE)
     signs = apart.signs(apart.normal(form))
-    return signs if context.allows("definite", signs <= NONNEGATIVE) and signs else ANY
+    return signs & NONNEGATIVE if signs and context.allows("definite", signs <= NONNEGATIVE) else ANY
 
 
 def chain_signs(context: Context, chain: Expr) -> Signs:

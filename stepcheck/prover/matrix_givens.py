@@ -93,7 +93,7 @@ def _is_symmetry(given: Given) -> bool:
             name, *own, column, row
         ):
             every = sorted(each.name for each in (*own, row, column) if isinstance(each, Symbol))
-            whole = {span.index for span in given.ranges} == {row, column} == {ROW, COLUMN}
+            whole = {span.symbol for span in given.ranges} == {row, column} == {ROW, COLUMN}
             return whole and every == sorted(given.for_all) and len(every) == len(own) + 2
     return False
 

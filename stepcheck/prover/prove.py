@@ -35,8 +35,8 @@ def prove(claim: Claim, spent: int = 0) -> Attempt:
     attempt = _attempt(claim, spent)
     work = 0  # these further tries share one budget
     for other in multiplied(claim) if not (attempt.proved or attempt.unmet or spent) else ():
-        if (second := _attempt(other, work)).proved:
-            return replace(second, rules=(*second.rules, "multiply through"))
+        if (second := _attempt(other, work, is_multiplied=True)).proved:
+            return second
         work = second.work
     # A known total that the step does not need can rewrite it out of shape, so a short try goes without.
     fewer = tuple(given for given in claim.givens if not _states_total(given.condition))
@@ -50,13 +50,14 @@ def _states_total(condition: Formula) -> bool:
     return tree.relation_of(condition) == "=" and any(tree.find(tree.Sum, condition))
 
 
-def _attempt(claim: Claim, spent: int) -> Attempt:
+def _attempt(claim: Claim, spent: int, is_multiplied: bool = False) -> Attempt:
     ledger = Ledger(work=spent)
     context = Reasoner({Name(key): traits for key, traits in claim.traits.items()}, ledger)
     unmet, reason = None, "No rule leads from one side to the other in one step."
     try:
         context.chance = claim.chance
         if _proved(claim, with_givens(context, learn_shapes(context, claim))):
+            ledger.allows("multiply through", is_multiplied)
             return Attempt(True, ledger.rules, work=ledger.work)
     except Unmet as error:
         unmet, reason = error.args[0], "A side condition could not be proved."
@@ -89,7 +90,7 @@ def _by_induction(context: Context, gap: Expr, signs: Signs) -> bool:
     limits = [part.limits[1] for part in parts(gap) if isinstance(part, Counted)]
     stated = [fact.term for choice in context.choices for option in choice.alternatives for fact in option]
     stated += [fact.term for fact in context.assumed]
-    stated += [gap for each in (*context.assumed, *context.choices) for gap in each.provided]
+    stated += [gap for gaps in context.ranges.values() for gap in gaps]
     for n in dict.fromkeys(part for limit in limits for part in parts(limit) if part.is_Symbol):
         if not context.is_integer(n) or context.declared_signs(n) != {1}:
             continue

@@ -12,10 +12,12 @@ from stepcheck.prover import strategies
 from stepcheck.prover.algebra import fraction, polynomials, remainder
 from stepcheck.prover.budget import BITS
 from stepcheck.prover.context import Context
+from stepcheck.prover.goals import Goal, Ways
 from stepcheck.prover.lookup import facts_about
 from stepcheck.prover.shapes import times
-from stepcheck.prover.strategies import Goal, splits
+from stepcheck.prover.strategies import splits
 from stepcheck.prover.terms import Product, Stuck
+from stepcheck.prover.termwise import by_cauchy_schwarz, termwise
 
 DEEPEST_SEARCH = 4
 
@@ -76,7 +78,7 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
         finally:
             ledger.depth -= 1
     # Multiplied out, a covariance no longer shows its two factors.
-    as_written = [(strategies.by_cauchy_schwarz, goal._replace(term=term))] * (term != goal.term)
+    as_written = [(by_cauchy_schwarz, goal._replace(term=term))] * (term != goal.term)
     for strategy, aim in [*as_written, *((each, goal) for each in STRATEGIES)] if depth else ():
         ledger.used = used
         with suppress(Stuck):
@@ -102,14 +104,14 @@ def _vanishes(context: Context, numerator: Expr) -> bool:
     return bool(context.facts) and not numerator.is_Rational and context.signs(numerator) == JUST_ZERO
 
 
-STRATEGIES: tuple[Callable[[Goal], strategies.Ways], ...] = (
+STRATEGIES: tuple[Callable[[Goal], Ways], ...] = (
     strategies.at_cuts,
-    strategies.termwise,
+    termwise,
     partial(strategies.by_one_hot, quickly=partial(_within, depth=1)),
     strategies.by_factor,
     strategies.by_monotone_map,
     strategies.by_tangent,
-    strategies.by_cauchy_schwarz,
+    by_cauchy_schwarz,
     strategies.by_squaring,
     strategies.few_values,
 )

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from mpmath import libmp as mp
 
@@ -68,7 +69,7 @@ class Failure:
         exact = cell.args in evaluator.uses[cell.key]
         args: dict[tuple, Formula] = {}  # a table is shown as its entries, one after another
         for place, (value, arg) in enumerate(zip(cell.args, node.args, strict=True)):
-            entries = {(place,): (value, arg, scope)}
+            entries: dict[tuple, Any] = {(place,): (value, arg, scope)}
             if isinstance(arg, Table):
                 parts = [part for row in evaluator.parts(arg, scope) for part in evaluator.parts(*row)]
                 entries = {(place, n): (value[n], *part) for n, part in enumerate(parts)}

@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import comb, factorial, prod
 from typing import Any
 
-from stepcheck.formula import tree
+from stepcheck.formula import arrays, tree
 from stepcheck.formula.tree import Formula, Symbol
 from stepcheck.refuter.duals import plain
 from stepcheck.refuter.evaluation import Bindings, Evaluator
@@ -31,7 +31,9 @@ def degree(node: Formula, x: Symbol) -> int:
             return 1
         case tree.Plus() | tree.Minus():
             return max(degree(arg, x) for arg in node.args)
-        case tree.Times():
+        case arrays.Table(part):
+            return degree(part, x)
+        case tree.Times() | arrays.ProductEntry():
             return sum(degree(arg, x) for arg in node.args)
         case tree.Quotient(part) | tree.Sum(part) | tree.Integral(part) if _fixed(node.args[1:], x):
             return degree(part, x)

@@ -26,7 +26,7 @@ class Demand:
 
     def __init__(self, condition: Formula, for_all: tuple[str, ...] = (), ranges: tuple[Range, ...] = ()):
         self.condition, self.for_all, self.ranges = condition, for_all, ranges
-        endless = [name for name in for_all if all(span.index.name != name for span in ranges)]
+        endless = [name for name in for_all if all(span.symbol.name != name for span in ranges)]
         self.is_equation = tree.relation_of(condition) == "="
         self.keys = {use.key for use in condition.free() if use.args}
         self.places: dict[str, list[tuple[Key, int, int]]] = {name: [] for name in endless}
@@ -137,7 +137,7 @@ def _rigid(given: Given, claim: Claim) -> bool:
 
 
 def _subscripts(demand: Demand, name: str, evaluator: Evaluator) -> list[Any]:
-    if ranges := [span for span in demand.ranges if span.index.name == name]:
+    if ranges := [span for span in demand.ranges if span.symbol.name == name]:
         low = max(whole(evaluator.value(span.lower, {})) for span in ranges)
         high = min(whole(evaluator.value(span.upper, {})) for span in ranges)
         evaluator.arithmetic.spend(max(high - low, 0))

@@ -69,7 +69,7 @@ def _by_minors(given: Given) -> Iterator[Given]:
     matrix, strict = given.condition.matrix.grid, isinstance(given.condition, tree.Definite)
 
     def over(condition: Formula, *ranges: Range) -> Given:
-        stated = given.stating(condition, *(span.index for span in ranges))
+        stated = given.stating(condition, *(span.symbol for span in ranges))
         return replace(stated, ranges=(*given.ranges, *ranges))
 
     entries = (Range(place, ONE, matrix.rows) for place in matrix.places)
@@ -114,7 +114,9 @@ def _explained(found: Counterexample, model: Model) -> Counterexample:
     """Put the values of their parameters into the stand-ins."""
     own = {part for equation in model.stand_ins for part in find(Symbol, equation.args[1])}
     own -= {part for equation in model.stand_ins for part in find(Symbol, equation.args[0])}
-    filled = {part: found.values.get(part, ONE) for part in own if part not in found.rounded}
+    filled: dict[Formula, Formula] = {
+        part: found.values.get(part, ONE) for part in own if part not in found.rounded
+    }
     words = list(model.words)
     for equation in model.stand_ins:
         words += [" Take ", _less_ones(equation.swapped(filled)), "."]

@@ -49,7 +49,7 @@ class Outcomes:
             condition, ranges = self._at(self._averaged(given.condition), EVERY_OUTCOME)
             spans = (*given.ranges, *self._spans(ranges))
             names = {*given.for_all, *(index.name for index in ranges)} & tree.free_names([condition])
-            names |= {span.index.name for span in spans}
+            names |= {span.symbol.name for span in spans}
             givens.append(Given(condition, tuple(sorted(names)), given.written, spans))
         return replace(
             self.claim, lhs=sides.args[0], rhs=sides.args[1], givens=tuple(givens), traits=self.traits
@@ -135,7 +135,7 @@ class Outcomes:
             *first, last = map(str, self.weights)
             chances = f"Take {len(self.weights)} outcomes, with probabilities {', '.join(first)} and {last}."
             said = [f"{chances} In outcome ", Symbol("k"), *said, "."]
-        colours = set(self.colours.values())
+        colours, opening = set(self.colours.values()), len(said)
         for colour in sorted(colours):
             names = {
                 name: None for draw, each in self.colours.items() if each == colour for name in draw.shown
@@ -144,7 +144,10 @@ class Outcomes:
             said += [" One draw gives ", *listed[1:], "."] * (len(names) > 1)
         for draw in (draw for draw in self.colours if draw.own and self.together and not draw.sampled):
             said += [" All entries of ", Symbol(draw.shown[0]), " come from one draw."]
-        return said + [" Other draws are independent."] * (len(colours) > 1 or self.is_partial)
+        shared = len(said) > opening
+        return said + [" Other draws are independent." if shared else " The draws are independent."] * (
+            len(colours) > 1 or self.is_partial
+        )
 
 
 def _has_slope(node: Formula) -> bool:

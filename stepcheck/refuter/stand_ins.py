@@ -4,7 +4,7 @@ Along the whole line a function becomes a multiple of a Gaussian density, and on
 One that stands in an exponent becomes a parabola.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from stepcheck.claim import Claim
@@ -42,7 +42,7 @@ def _keys(formula: Formula) -> set[Key]:
     return {use.key for use in formula.free()}
 
 
-def _put(node: Formula, table: dict[Key, tuple[Formula, Formula]]) -> Formula:
+def _put(node: Formula, table: Mapping[Key, tuple[Formula, Formula]]) -> Formula:
     node = node.mapped(lambda arg: _put(arg, table))
     head, body = table.get(node.key, (None, None))
     if head is None or body is None:
@@ -136,5 +136,5 @@ def _pointwise(given: Given) -> set[Key]:
 
 
 def _less_idle(given: Given) -> Given:
-    held = tree.free_names([given.condition]) | {span.index.name for span in given.ranges}
+    held = tree.free_names([given.condition]) | {span.symbol.name for span in given.ranges}
     return replace(given, for_all=tuple(name for name in given.for_all if name in held))

@@ -8,7 +8,7 @@ import lossbook as lb
 
 STEPS = [
     pytest.param(line, id=f"{path.stem}-{number}")
-    for path in sorted((Path(__file__).parent / "steps").glob("*.txt"))
+    for path in sorted((Path(__file__).parent / "steps").rglob("*.txt"))
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1)
     if line and not line.startswith("#")
 ]

@@ -14,9 +14,9 @@ from stepcheck.prover.budget import Ledger
 from stepcheck.prover.prove import prove
 from stepcheck.prover.reasoner import Reasoner
 from stepcheck.prover.rules import RULES
-from stepcheck.prover.strategies import _weights
 from stepcheck.prover.sums import openings
 from stepcheck.prover.terms import Name
+from stepcheck.prover.termwise import _weights
 from stepcheck.prover.translate import Scope
 
 ALL_RULES = {name: rule for group in RULES.values() for name, rule in group.items()}
@@ -64,7 +64,30 @@ FALSE_STEPS = {
     "gamma integral": ("Integral(exp(-a*x), (x, 0, oo))", "=", "1/abs(a)", "a != 0"),
     "beta integral": ("Integral((1 + x)^(-d), (x, 0, oo))", "=", "1/abs(d - 1)", "d > 0", "d != 1"),
     "series": ("Sum(r^k, (k, 0, oo))", "=", "1/(r - 1)", "r > 1"),
-    "fixed integrand": ("diff(Integral(a*exp(-x), (x, 0, oo)), a)", "=", "0", "a = 2"),
+    "near the point": ("diff(Integral(a*exp(-x), (x, 0, oo)), a)", "=", "0", "a = 2"),
+    "squares": ("sqrt(v)", ">=", "1", "v > 0"),
+    "invertible": ("A*A^(-1)", "=", "I", "A in R^(D x D)"),
+    "matrix product": ("Sum(x[i]*y[i], (i, 2, D))", "=", "x^T*y", "x, y in R^D"),
+    "symmetric": ("x^T*A*y", "=", "y^T*A*x", "x, y in R^D", "A in R^(D x D)"),
+    "square factors": (
+        "det(A*B)*det(C*F)",
+        "=",
+        "det(A*F)*det(C*B)",
+        "A, C in R^(D x N)",
+        "B, F in R^(N x D)",
+    ),
+    "definite": ("det(A)", ">=", "0", "A in R^(D x D)"),
+    "matrix slopes": ("grad(det(A), A)", "=", "0", "A in R^(D x D)", "det(A) = 0"),
+    "counted": ("Integral(f(u), (u, 0, 1))", ">=", "f(0)", "f(u) >= 0"),
+    "tangent line": ("E(X*Y) + 1", ">=", "E(Y)/E(X)", "(X, Y) ~ p", "E(X) >= 1", "Y >= 0"),
+    "inner sum": (
+        "Integral(g(u)*Sum(a[i], (i, 1, n(u))), (u, 0, 1))*Integral(h(u), (u, 0, 1))",
+        "=",
+        "Integral(h(u)*Sum(a[i], (i, 1, n(u))), (u, 0, 1))*Integral(g(u), (u, 0, 1))",
+        "n(u) >= 1",
+    ),
+    "same law": ("E(X[1]*X[2])", "=", "E(X[1]^2)", "X[i] ~ p"),
+    "independence": ("E(X*Y)", "=", "E(X)*E(Y)", "X ~ p", "Y ~ q"),
     "same parameters": ("argmin(f(a, b), a)", "=", "argmin(f(a, b), b)"),
     "positive multiple": ("argmin(c*J(w), w)", "=", "argmin(J(w), w)"),
     "increasing map": ("argmin(J(w)^2, w)", "=", "argmin(J(w), w)"),
