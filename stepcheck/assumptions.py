@@ -34,7 +34,10 @@ def _stated(claims: Sequence[Claim]) -> dict[Formula, list[Given]]:
     """Each given as it was written, and how each claim reads it."""
     found: dict[Formula, list[Given]] = {}
     for given in (given for claim in claims for given in claim.wording.givens):
-        found.setdefault(given.written, []).append(given)
+        if (
+            not isinstance(given.written, tree.Whole | tree.Natural) or given.written.sizes
+        ):  # traits say these
+            found.setdefault(given.written, []).append(given)
     return found
 
 
@@ -82,9 +85,10 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
         if facts
         else []
     )
-    if unnamed := [size.name[1:] for size in find(Symbol, *lines) if size.name.startswith("#")]:
-        names = joined(map(Symbol, dict.fromkeys(unnamed)))
-        said.append(sentence("A sum over ", names, " starts at 1, and runs over the whole of its array."))
+    if any(size.name.startswith("#") for size in find(Symbol, *lines)):
+        said.append(sentence("A sum with no limits starts at 1, and runs over the whole of its array."))
+    for layout in {claim.wording.layout for claim in claims} - {""}:
+        said.append(sentence(f"The derivative of a vector by a vector has a {layout} for each variable."))
     if any(
         map(_is_open_average, (part for claim in claims for part in find(tree.Integral, *claim.formulas)))
     ):

@@ -19,7 +19,7 @@ class Wording(NamedTuple):
 
     givens: tuple[Given, ...] = ()  # with those that the notation implies
     random: Collection[str] = ()
-    has_layout: bool = False
+    layout: str = ""
     by_letter: tuple[str, ...] = ()
 
 
@@ -85,7 +85,7 @@ def claim_of(step: Step) -> Claim:
     lhs, rhs = draft.lines[-2:]
     claim = Claim(lhs, rhs, step.relation, tuple(givens), traits, draft.shapes, draft.entry, draft.chance)
     wording = Wording(
-        tuple(map(stated, [*written, *draft.implied])), draft.random, draft.has_layout, draft.by_letter
+        tuple(map(stated, [*written, *draft.implied])), draft.random, draft.layout, draft.by_letter
     )
     return replace(claim.changed(lambda formula: _plain(formula, arrays)), wording=wording)
 

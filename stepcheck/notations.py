@@ -27,7 +27,7 @@ def _meanings(step: Step, claim: Claim, refuted: bool) -> Iterator[tuple[Step, s
             step.swapped({Symbol("e"): tree.Constant("E")}),
             f"e may be Euler's number, or a variable. {ways}",
         )
-    if claim.wording.has_layout and step.across:
+    if claim.wording.layout and step.across:
         ways = "Differentiate one entry by one entry, as in Derivative((A*x)[i], x[j])."
         yield replace(step, across=False), f"Books lay out the derivative of a vector in two ways. {ways}"
     if not refuted:  # each of the rest only assumes more

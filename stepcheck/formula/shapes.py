@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import count
 from typing import NamedTuple
 
 from stepcheck.formula import tree
@@ -20,7 +21,7 @@ from stepcheck.formula.arrays import (
     identity,
     named,
 )
-from stepcheck.formula.limits import checked_size
+from stepcheck.formula.limits import MAX_NODES, TOO_LARGE, checked_size
 from stepcheck.formula.tree import Call, Comparison, Formula, FormulaError, OutOfReach, Symbol, Times, number
 
 ZERO, TWO = number(0), number(2)
@@ -116,6 +117,7 @@ class Shaper:
     ranges: dict[str, tuple[Formula, ...]] = field(default_factory=dict)  # of the indices that are bound here
     places: list[tuple[Symbol, Formula]] = field(default_factory=list)  # each free subscript, and its size
     layouts: list[Formula] = field(default_factory=list)  # the derivatives that `across` decided
+    visits: Iterator[int] = field(default_factory=count)  # some parts are read more than once
 
     def number(self, node: Formula) -> Formula:
         if (grid := self.grid(node)).rank:
@@ -123,6 +125,8 @@ class Shaper:
         return grid.body
 
     def grid(self, node: Formula) -> Grid:
+        if next(self.visits) > 20 * MAX_NODES:
+            raise FormulaError(TOO_LARGE)
         match node:
             case tree.Defined():
                 return self.grid(node.meaning)
@@ -194,8 +198,8 @@ class Shaper:
 
     def _element(self, node: Formula, whole: Grid, subscripts: Sequence[Formula]) -> Grid:
         if len(subscripts) != whole.rank:
-            count = ("no subscript", "one subscript", "two subscripts")[whole.rank]
-            raise FormulaError(f"{node} is no entry: its array is {whole.described}, and takes {count}.")
+            wanted = ("no subscript", "one subscript", "two subscripts")[whole.rank]
+            raise FormulaError(f"{node} is no entry: its array is {whole.described}, and takes {wanted}.")
         if ZERO in subscripts:
             raise FormulaError(f"{node} is no entry, since entries count from 1. Give it a name of its own.")
         at, bounds = dict(zip(whole.places, map(self.number, subscripts), strict=True)), []
@@ -205,7 +209,8 @@ class Shaper:
             elif place not in (ONE, size) and (place.args or self.ranges.get(place.name) != (ONE, size)):
                 bounds += [Comparison("<=", ONE, place), Comparison("<=", place, size)]
         entry = whole.at(at.get(ROW, ONE), at.get(COLUMN, ONE))
-        return Grid(tree.Piecewise(entry, tree.And(*bounds)) if bounds else entry)
+        checked_size(entry := tree.Piecewise(entry, tree.And(*bounds)) if bounds else entry)
+        return Grid(entry)
 
     def _entrywise(self, node: Formula, grids: list[Grid]) -> Grid:
         first, rank = grids[0], max(grid.rank for grid in grids)
@@ -277,15 +282,15 @@ class Shaper:
                 f"Write l2norm({base})^2 for its squared length, or hadamard({base}, {base}) for its entries."
             )
             raise FormulaError(f"{base} is a vector, so a power of it has two meanings. {ways}")
-        count = exponent.operand if isinstance(exponent, tree.Minus) else exponent
-        if count not in map(number, range(1, HIGHEST_POWER + 1)):
+        times = exponent.operand if isinstance(exponent, tree.Minus) else exponent
+        if times not in map(number, range(1, HIGHEST_POWER + 1)):
             raise OutOfReach(f"A matrix takes only whole powers up to {HIGHEST_POWER}, and their inverses.")
         if grid.rows is None:
             return grid.holding(Times(tree.Power(grid.at(ONE, ONE), exponent), identity(None).body))
         if grid.rows != grid.columns:
             raise FormulaError(f"{base} is {grid.described}, but only a square matrix has powers.")
-        grid = grid if count is exponent else grid.holding(InverseEntry(grid.table, ROW, COLUMN))
-        power = reduce(Grid.times, [grid] * int(count.name))
+        grid = grid if times is exponent else grid.holding(InverseEntry(grid.table, ROW, COLUMN))
+        power = reduce(Grid.times, [grid] * int(times.name))
         checked_size(power.body)
         return power
 

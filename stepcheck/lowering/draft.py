@@ -73,7 +73,7 @@ class Draft:
     entry: tuple[Symbol, ...] = ()  # where the sides are arrays, the subscripts at which they are compared
     chance: Chance = field(default_factory=lambda: Chance({}, {}))
     random: set[str] = field(default_factory=set)  # the symbols that the givens call random
-    has_layout: bool = False  # whether it holds the derivative of a vector by a vector
+    layout: str = ""  # if it has the derivative of a vector by a vector: what each variable gets there
     by_letter: tuple[str, ...] = ()  # two uses of one name that it takes for two functions
 
     @property

@@ -35,7 +35,7 @@ def write_entries(draft: Draft, across: bool) -> None:
                 raise FormulaError(f"The size {size} must be the same for the whole family. Use one name.")
             elif size == number(0) or not isinstance(size, tree.Number):
                 draft.assume(Comparison(">=", size, ONE))
-    draft.has_layout = bool(shaper.layouts)
+    draft.layout = ("column" if across else "row") * bool(shaper.layouts)
 
 
 def _compared(sides: list[Formula], relation: Relation, shaper: Shaper) -> list[Grid]:

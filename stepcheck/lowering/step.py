@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import unfold
@@ -45,12 +46,11 @@ class Step:
         draft.traits = _declared_traits(draft.formulas)
         parts = tree.find(Formula, *draft.formulas)
         if any(isinstance(part, tree.Declaration | tree.Average) or speaks_of_arrays(part) for part in parts):
-            read_declarations(draft)
-            standardize_vectors(draft)
-            write_entries(draft, self.across)
-            write_chance(draft)
-            for formula in draft.formulas:
-                checked_size(formula)
+            entries = partial(write_entries, across=self.across)
+            for lower in read_declarations, standardize_vectors, entries, write_chance:
+                lower(draft)
+                for formula in draft.formulas:
+                    checked_size(formula)
         draft.change(unfold)
         return draft
 

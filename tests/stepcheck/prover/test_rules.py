@@ -81,10 +81,11 @@ FALSE_STEPS = {
     "counted": ("Integral(f(u), (u, 0, 1))", ">=", "f(0)", "f(u) >= 0"),
     "tangent line": ("E(X*Y) + 1", ">=", "E(Y)/E(X)", "(X, Y) ~ p", "E(X) >= 1", "Y >= 0"),
     "inner sum": (
-        "Integral(g(u)*Sum(a[i], (i, 1, n(u))), (u, 0, 1))*Integral(h(u), (u, 0, 1))",
+        "Integral(Sum(a[i]*g(u), (i, 1, n(u))), (u, 0, 1))",
         "=",
-        "Integral(h(u)*Sum(a[i], (i, 1, n(u))), (u, 0, 1))*Integral(g(u), (u, 0, 1))",
+        "0",
         "n(u) >= 1",
+        "Integral(g(u), (u, 0, 1)) = 0",
     ),
     "same law": ("E(X[1]*X[2])", "=", "E(X[1]^2)", "X[i] ~ p"),
     "independence": ("E(X*Y)", "=", "E(X)*E(Y)", "X ~ p", "Y ~ q"),
