@@ -80,6 +80,10 @@ def drawn(reader: Cursor, sign: Token, subject: Formula) -> Formula:
         raise reader.error(token, _LAWS, OutOfReach)
     elif reader.sees("("):
         law = application(reader, token, name, below, variables * _sees_dot(reader))
+        checked_size(law)
+        law = law.swapped(
+            {Symbol(each.name.lower()): each for each in variables if each.name.isupper()}
+        )  # X ~ p(x)
         if law.args[: len(variables)] != variables:
             raise reader.error(
                 token, f"A density is taken at its variable, as in `z ~ q(z | x)`. {_LAWS}", OutOfReach

@@ -7,6 +7,7 @@ from typing import cast
 from stepcheck.formula import averages, calls, traits, tree
 from stepcheck.formula.calls import Group
 from stepcheck.formula.cursor import NOT, OR, RANGE, SUM, Cursor
+from stepcheck.formula.limits import checked_size
 from stepcheck.formula.operators import script
 from stepcheck.formula.tokens import Token
 from stepcheck.formula.traits import Relation
@@ -33,6 +34,9 @@ _QUALITY = re.compile("|".join(f"({pattern})" for pattern in _QUALITIES))
 
 
 def comparisons(reader: Cursor, left: Formula) -> Formula:
+    if calls.is_range(left) and _are_ends(*left.args):  # x_1, ..., x_n > 0
+        entry, (lower, upper) = left.args[0].with_args(Symbol("i")), (end.args[0] for end in left.args)
+        return tree.ForAll(comparisons(reader, entry), Symbol("i"), lower, upper)
     links: list[Formula] = []
     while token := reader.take(*SIGNS):
         if token.kind in traits.SIGNS:
@@ -46,6 +50,10 @@ def comparisons(reader: Cursor, left: Formula) -> Formula:
         else:
             links.append(reader.placed(token, _statement(reader, token, left)))
     return combined(And, links)
+
+
+def _are_ends(first: Formula, last: Formula) -> bool:
+    return isinstance(first, tree.Entry) and first.key == last.key and len(first.args) == 1
 
 
 def _right_side(reader: Cursor) -> Formula:
@@ -96,18 +104,17 @@ def _membership(reader: Cursor, token: Token, value: Formula) -> Formula:
         options += reader.listed(opening)
         if not reader.sees("**"):
             is_range = len(options) == 1 and calls.is_range(options[0])
-            return (
-                Comparison("=", value, options[0])
-                if is_range
-                else reader.call(token, "Contains", [value, Group("set", *options)])
-            )
-    elif calls.is_range(right := _right_side(reader)):
-        return Comparison("=", value, right)
+            return _within(reader, token, value, options[0] if is_range else Group("set", *options))
     else:
-        return reader.call(token, "Contains", [value, right])
-    raise reader.error(
-        token, "Give a vector its shape and its entries their range, as in `p in R^K and p[k] > 0`."
-    )
+        return _within(reader, token, value, _right_side(reader))
+    advice = "Give a vector its shape and its entries their range, as in `p in R^K and p[k] > 0`."
+    raise reader.error(token, advice)
+
+
+def _within(reader: Cursor, token: Token, value: Formula, values: Formula) -> Formula:
+    if calls.is_range(values):
+        return Comparison("=", value, values)
+    return reader.call(token, "Contains", [value, values])
 
 
 def _typed(reader: Cursor, numbers: Token, value: Formula) -> Formula:
@@ -116,7 +123,11 @@ def _typed(reader: Cursor, numbers: Token, value: Formula) -> Formula:
     if reader.sees("_{") and reader.tokens[reader.at + 1].kind in traits.SIGNS:
         opening, relation = reader.pop(), cast(Relation, reader.pop().kind)
         return And(kind(value), Comparison(relation, value, reader.single(opening)))
-    if reader.sees("_{") or "+" in reader.tokens.kinds(reader.at + 1, 2 if reader.sees("**", "{") else 1):
+    mark = "".join(token.text for token in reader.tokens[reader.at : reader.at + 4])
+    if kind is not tree.Real and (match := re.match(r"_\{([0+])\}|\^\{\+\}", mark)):  # ℕ_0 and ℤ^+
+        reader.at += 3 if match[1] else 4
+        return And(tree.Whole(value), Comparison(">=", value, _ZERO if match[1] == "0" else Number("1")))
+    if reader.sees("_{") or re.match(r"\^\{?\+", mark):
         raise reader.unclear(numbers, "x > 0", "x >= 0")
     sizes = script(reader)
     return kind(value, *(calls.members(sizes) or [sizes] if sizes else []))
@@ -152,6 +163,8 @@ def clauses(reader: Cursor) -> list[Formula]:
         if not reader.take(",") and reader.next.kind not in ("end", "for"):
             raise reader.stray()
     found = _shared(reader, found)
+    if found[1:] and tree.relation_of(found[-1]) == "!=" and _tells_apart(found[-1], found[-2]):
+        found.pop()
     if reader.sees("for") and not all(isinstance(each, tree.Condition) for each in found):
         raise reader.stray()
     heads += _quantifiers(reader, leading=False) if reader.sees("for") else []
@@ -163,6 +176,12 @@ def clauses(reader: Cursor) -> list[Formula]:
     for head in reversed(heads):
         found = _for_all(reader, head, found)
     return [_with_ranges(each) for each in found]
+
+
+def _tells_apart(unequal: Formula, condition: Formula) -> bool:
+    """X_i ⊥ X_j speaks of two different entries, so i ≠ j adds nothing to it."""
+    indices = {place for entry in condition.args for place in entry.args}
+    return isinstance(condition, tree.Independent) and indices == set(unequal.args)
 
 
 def _is_counted(formula: Formula) -> bool:
@@ -195,10 +214,10 @@ def _quantifiers(reader: Cursor, leading: bool) -> list[Formula]:
 
 
 def _for_all(reader: Cursor, head: Formula, conditions: list[Formula]) -> list[Formula]:
-    if tree.relation_of(head) == "!=" and all(isinstance(each, tree.Independent) for each in conditions[-1:]):
-        return conditions  # it is said of two different entries already
-    index, *limits = calls.span(head) or (head.args if type(head) is tree.Real else [head])
-    if not isinstance(index, Symbol) or len(limits) == 1:
+    if tree.relation_of(head) == "!=" and conditions and _tells_apart(head, conditions[-1]):
+        return conditions
+    index, *limits = calls.span(head) or (head.args if type(head) is tree.Real and not head.sizes else [head])
+    if not isinstance(index, Symbol):
         advice = "Write `x[i] > 0 for all i` or `x[i] > 0 for all i in 1..N`."
         raise reader.error(head, f"Only a name or a range can follow here. {advice}", OutOfReach)
     return [tree.ForAll(each, index, *limits) if index in each.free() else each for each in conditions]
@@ -212,19 +231,15 @@ def _shared(reader: Cursor, items: Sequence[Formula]) -> list[Formula]:
         if isinstance(item, Unknown):
             waiting.append(item)
             continue
-        said = item
-        if (
-            isinstance(item, And)
-            and isinstance(item.args[0], Unknown)
-            and "is" in reader.tokens.kinds(0, reader.at)
-        ):
+        checked_size(said := item)
+        has_subjects = isinstance(item, And) and isinstance(item.args[0], Unknown)
+        if has_subjects and "is" in reader.tokens.kinds(0, reader.at):
             waiting, said = [*waiting, *item.args[:-1]], item.args[-1]
-        subject = _subject(said)
         if isinstance(said, tree.Independent) and len(said.args) + len(waiting) * (len(said.args) == 1) != 2:
             raise reader.error(said, "Say it of two at a time, as in `independent(X, Y)` or `X[i] ~ p iid`.")
         if isinstance(said, tree.Independent) and len(said.args) == 1:
             found.append(tree.Independent(*waiting, *said.args))
-        elif waiting and subject:
+        elif waiting and (subject := _subject(said)):
             if isinstance(said, tree.Drawn):
                 raise reader.unclear(reader.tokens[0], "(X, Y) ~ p", "X ~ p and Y ~ p")
             found += [*(said.swapped({subject: name}) for name in waiting), said]

@@ -66,7 +66,7 @@ class Cursor:
 
     def sees(self, *kinds: str) -> bool:
         """Whether tokens of these kinds come next, in this order."""
-        return self.tokens.kinds(self.at, len(kinds)) == list(kinds)
+        return self.tokens[self.at].kind == kinds[0] and self.tokens.kinds(self.at, len(kinds)) == list(kinds)
 
     def close(self, opening: Token, closing: str = "") -> None:
         closing = closing or CLOSING[opening.kind]

@@ -36,6 +36,9 @@ class Doubt(NamedTuple):
                 random = {variable.name for given in declared for variable in given.variables}
                 if random & free_names([meant]) != {variable.name for variable in self.over}:
                     return "Say which law this averages over, as in `E(f(x), x ~ p)`."
+            case tree.Unknown(name):
+                advice = "Write `Sum(x[i], i)` or `Product(x[i], i)`, or give it a shape."
+                return f"{name} may be a matrix or a sign here. {advice}"
             case tree.Call("const"):
                 return r"Say what the constant is, as in \operatorname{const}(\log 2), or compare two argmin."
         return ""

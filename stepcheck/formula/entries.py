@@ -45,14 +45,10 @@ def _tag(reader: Cursor, name: str) -> str:
     """The subscript that comes next, if it is part of the name, as in θ_{ML}, or in σ_x beside x."""
     letters, usage = _letters(reader, reader.at), reader.usage
     word, after = "".join(letters), reader.tokens.after(reader.at)
-    if (
-        not reader.latex
-        or not word.isalnum()
-        or word.isdigit()
-        or all(each in usage.counters for each in letters)
-    ):
+    is_index = word.isdigit() or all(each in usage.counters for each in letters)
+    if not reader.latex or not word.isalnum() or is_index:
         return ""
-    if letters[1:] and not are_indices("".join(each[0] for each in letters)):
+    if letters[1:] and not word[0].isdigit() and not are_indices("".join(each[0] for each in letters)):
         return word
     if reader.tokens[after].kind == "(" and name not in usage.arrays:
         # f_X(x) and p_z(z) name a density. Any other subscript of a function is one of its arguments.
@@ -82,6 +78,9 @@ def subscripts(reader: Cursor, opening: Token, name: str = "") -> list[Formula]:
         letters = [*"".join(letters)]
     if letters[1:]:
         word = "".join(letters)
+        is_pair = name in reader.usage.paired or reader.rank(Symbol(_whole(reader, name))) == 2
+        if re.fullmatch("[2-9][A-Za-z]", word) and not is_pair:
+            raise reader.unclear(opening, "x[2*i]", "x[2, i]")
         if word == "KL":
             raise reader.error(opening, calls.lacking(word), OutOfReach)
         if not reader.latex and not SUBSCRIPT.fullmatch(f"t_{word}"):
@@ -102,10 +101,7 @@ def entry(reader: Cursor, token: Token, name: str, places: list[Formula]) -> For
         # Beside a bare mu, mu_0 is a number of its own.
         if places[0].name == "0" and name in usage.numbers and reader.tokens[reader.at - 1].kind == "}":
             return Symbol(re.sub("^[A-Za-z]+", r"\g<0>0", name))
-    if (
-        any(own.startswith(f"{name}_") and own.rpartition("_")[2].isdigit() for own in usage.own)
-        and name in usage.counted
-    ):
+    if name in usage.counted and any(re.fullmatch(f"{re.escape(name)}_[0-9]+", own) for own in usage.own):
         raise reader.error(token, f"One entry of {name} is defined, and not all. State it as an equation.")
     if name in usage.own or name in usage.shaped:
         return Entry(name, *places)
@@ -117,13 +113,6 @@ def entry(reader: Cursor, token: Token, name: str, places: list[Formula]) -> For
         if not reader.latex:
             raise reader.error(token, "Write KroneckerDelta(i, j), or give your own array another name.")
         return Call("KroneckerDelta", *places)
-    if (
-        name in ("Sigma", "Pi")
-        and isinstance(places[0], Symbol)
-        and reader.sees("name", "_{")
-        and not usage.shaped
-    ):
-        raise reader.unclear(token, "Sum(x[i], i)", f"x[i]*{name}[i]")
     return Entry(_whole(reader, name), *places)
 
 
@@ -134,15 +123,16 @@ def _whole(reader: Cursor, name: str) -> str:
 
 
 def indicator_or_ones(reader: Cursor, token: Token) -> Formula:
-    """Read what follows the 1 of 1[x > 0], 1_{x > 0} or 1_N."""
-    if opening := reader.take("_{", "[", "(", "{"):
-        inside = reader.single(opening)
-        if isinstance(inside, tree.Condition) and token.text != "0":
-            return tree.Piecewise(Number("1"), inside, Number("0"), tree.TRUE)
-        is_size = (
-            isinstance(inside, Symbol) or token.text != "1" and any(inside.free()) or token.kind == "name"
-        )
-        if opening.kind == "_{" and is_size and not (reader.sees("(") and reader.next.gap == TOUCHING):
-            return Number("0") if token.text == "0" else Call("ones", inside)
+    """Read what follows the 1 or 𝕀 of 1[x > 0], 1_{x > 0}, 1_N or 𝕀_N, or the 0 of 0_N."""
+    is_test = reader.next.kind in ("(", "[", "{") and reader.tokens.contents(reader.at) == "list"
+    is_called = reader.sees("_{") and reader.tokens.kinds(reader.tokens.after(reader.at), 2) == ["(", "name"]
+    size = reader.single(reader.pop()) if is_test or reader.sees("_{") else reader.usage.size
+    if isinstance(size, tree.Condition) and token.text != "0":
+        return tree.Piecewise(Number("1"), size, Number("0"), tree.TRUE)
+    if token.text == "eye" and size is None and reader.usage.shaped:
+        return Symbol("I")
+    is_called = is_called and reader.next.gap == TOUCHING  # as the indicator 1_A(x) is
+    if size and not (is_test or is_called) and (token.kind == "name" or any(size.free())):
+        return Number("0") if token.text == "0" else Call("eye" if token.text == "eye" else "ones", size)
     advice = "Write `ones(N)` for a vector of ones, and `Piecewise((1, x > 0), (0, True))` for an indicator."
     raise reader.error(token, advice)

@@ -158,11 +158,12 @@ class Parser(Cursor):
             return None
         if self.tokens.after(self.at) != end if is_bracket else self.tokens[end].kind in ("_{", "["):
             return None
-        if mark.kind == "name" and (self.usage.is_number("T") or "T" in self.usage.own):
-            if self.rank(base) == 2:
-                raise self.error(mark, "T is a number in this step. Write `X.T` for a transpose.")
+        usage = self.usage
+        if mark.kind == "name" and (usage.is_number("T") or "T" in usage.own | usage.indices):
             if self.rank(base) == 0:
                 return None
+            if self.rank(Times(base, base)) == 2:
+                raise self.error(mark, "T is a number in this step. Write `X.T` for a transpose.")
         if mark.kind == "name" and (not any(base.free()) or (is_e and not self.usage.shaped)):
             return None
         self.at = end

@@ -53,6 +53,10 @@ def _printed(formula: Formula, bold: frozenset[str], breaks: bool) -> str:
     formula = _flattened(as_shown(formula))
     symbols = [node.name for node in formula.walk() if isinstance(node, tree.Symbol)]
     taken = frozenset(TAKEN[name] for name in TAKEN if name in symbols)
+    logistic = [node.args[0] for node in formula.walk() if tree.is_call(node, "sigmoid")]
+    if any(isinstance(arg, tree.Symbol | tree.Entry | Number) for arg in logistic):
+        # Beside μ(x), σ(x) would seem to be a spread.
+        taken |= {"sigmoid" for node in tree.find(tree.Apply, formula) if node.name == "mu"}
     exponents = [node.exponent for node in tree.find(tree.Power, formula)]
     raised = sum(each in (tree.Symbol("T"), Minus(tree.Symbol("T"))) for each in exponents)
     return _Printer(bold, taken, symbols.count("T") > raised, breaks).show(formula)

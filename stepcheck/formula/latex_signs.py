@@ -53,7 +53,7 @@ WORDS = _each(
 # A letter in one of these fonts has a fixed meaning.
 SPECIAL_LETTERS = {
     **dict.fromkeys(["E_bb", "E_rm"], "Expectation"),
-    **{"V_bb": "Var", "P_bb": "Pr", "N_cal": "Normal", "B_rm": "beta", "e_rm": "Euler", "I_bb": "ones"},
+    **{"V_bb": "Var", "P_bb": "Pr", "N_cal": "Normal", "B_rm": "beta", "e_rm": "Euler", "I_bb": "eye"},
 }
 SPECIAL_SIGNS = {"R_bb": "ℝ", "Z_bb": "ℤ", "N_bb": "ℕ", "d_rm": "∂", "T_rm": "ᵀ"}
 

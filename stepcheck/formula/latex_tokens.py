@@ -41,6 +41,7 @@ _PROSE = re.compile(rf"\s*\{{[\s,(]*{_KEYWORD}", re.VERBOSE)
 _SWITCH = re.compile(r"\s*\\(rm|bf|cal)(?![A-Za-z])\s*([A-Za-z]+)\s*\}")
 _STAR = re.compile(r"\s*(?:\*|\\(?:ast|star)(?![A-Za-z])|\{\s*(?:\*|\\ast|\\star)\s*\})")
 _AFTER_INDEX = (["ᵀ"], ["T"], ["2"])  # as in x^{(i)T}
+_ONE_IN_SET = re.compile(r"\s*1\s*(?:\\right)?\\\}")  # the rest of {±1}
 _MARKS = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&", r"\bullet": "•"}
 
 
@@ -193,6 +194,10 @@ class _Scanner:
                 return _stacked(Token("infix", name, place), self.argument(), self.argument())
             case "iint" if not self.sees("_^"):
                 return [Token("∫", typed, place)] * 2
+            case "notin":
+                return [Token("not", typed, place), Token("in", typed, place)]
+            case "pm" if self.text[:place].rstrip().endswith(r"\{") and _ONE_IN_SET.match(self.text, self.at):
+                return [Token(kind, text, place) for kind, text in [("-", "-"), ("number", "1"), (",", ",")]]
             case "over" | "choose":
                 return [Token("infix", name, place)]
             case "sqrt" if degree := re.compile(r"\[\s*([2468A-Za-z])\s*\]").match(self.text, self.at):

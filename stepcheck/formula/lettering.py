@@ -23,7 +23,9 @@ ITALIC_E = "E_italic"  # in text, E is Euler's number
 DENSITIES = ("p", "q")
 _BARRED = re.compile(r"(.+)_(?:joint|given([1-9]))")
 DOTTED = re.compile(r"(.+)_dots([1-9]+)")  # n_{i•} is n_dots2[i]: the digits say where its dots stand
-_INDICES = re.compile(r"(?!in$|ml$|min$|mid$|lin$|lik$|ind$)(?:[a-z0-9]{2}|[cdi-ntDKNT0-9]{2,3}|[i-l0-9]+)")
+_INDICES = re.compile(
+    r"(?![2-9].$|in$|ml$|min$|mid$|lin$|lik$|ind$)(?:[a-z0-9]{2}|[cdi-ntDKNT0-9]{2,3}|[i-l0-9]+)"
+)
 
 
 def decorated(name: str, part: str) -> str:

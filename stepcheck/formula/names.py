@@ -37,32 +37,51 @@ def named(reader: Cursor, token: Token) -> Formula:
     if (whole := DOTTED.fullmatch(name)) and whole[1] in usage.shaped:
         raise reader.error(token, "Write a row or a column entry by entry, as in `X[i, j]`.", OutOfReach)
     name += "_prime" * primes
-    return entries.entry(reader, token, name, places) if places else _symbol(reader, token, name)
+    value = entries.entry(reader, token, name, places) if places else _symbol(reader, token, name)
+    may_be_sign = reader.latex and name in ("Sigma", "Pi") and name not in usage.shaped | usage.own
+    return reader.doubted(token, value) if may_be_sign and reader.starts_factor() else value
 
 
 def _special(reader: Cursor, token: Token) -> Formula | None:
     """What is spelled as a name but is none."""
     name, bracket = token.text, reader.next.kind in ("(", "[", "{")
-    if token.style == "sign" and name in ("Euler", "ones"):
+    if token.style == "sign" and name in ("Euler", "ones", "eye"):
         return tree.Constant("E") if name == "Euler" else entries.indicator_or_ones(reader, token)
     if name == "E" and token.style != "library" and (bracket or averages.sees_law(reader)):
         return operators.applied(reader, token, "Expectation")
     if name in ("Sigma", "Pi") and reader.sees("_{", "name", "="):
         return operators.operator(reader, token._replace(kind="sum" if name == "Sigma" else "prod"))
-    if (
-        token.style == "greek"
-        and name in ("Sigma", "Pi")
-        and name not in reader.usage.shaped
-        and reader.starts_factor()
-    ):
+    is_sign = token.style == "greek" and name in ("Sigma", "Pi") and name not in reader.usage.shaped
+    if is_sign and reader.starts_factor():
         raise reader.error(token, "Give a sum or a product its index, as in Σ_i x_i, and a matrix its shape.")
     if name == "const" and reader.latex and not (reader.sees("(") and reader.next.gap != SPACE):
         return reader.doubted(token, Call("const", Symbol("const")))
-    acts = reader.starts_factor() and not reader.sees("[" if not reader.latex else "end")
-    acts = (acts and name not in reader.usage.whole) or (name in ("lim", "sup") and reader.sees("_{"))
-    if name.lower() in LACKING and (acts or token.style in ("operator", "sign")):
+    if name.lower() in LACKING and _acts(reader, token):
         raise reader.error(token, calls.lacking(name), OutOfReach)
     return None
+
+
+def _acts(reader: Cursor, token: Token) -> bool:
+    """Whether a word acts on what follows it. With a subscript and a bracket, it is seen to later."""
+    if token.style in ("operator", "sign") or (token.text in ("lim", "sup") and reader.sees("_{")):
+        return True
+    is_entry = reader.sees("[") and not reader.latex
+    return reader.starts_factor() and not is_entry and token.text not in reader.usage.whole
+
+
+def _lettered_function(reader: Cursor, token: Token) -> str | None:
+    """What σ, ψ or Γ is before a bracket."""
+    name, usage, contents = token.text, reader.usage, reader.tokens.contents(reader.at)
+    function = _LETTERED_FUNCTIONS[name]
+    if contents == "list" or (reader.latex and reader.next.gap == SPACE):
+        return None
+    spelled = rf"\operatorname{{{function}}}(z)" if reader.latex else f"{function}(z)"
+    if usage.is_number(name):
+        product = rf"\{name} \cdot (z)" if reader.latex else f"{name}*(z)"
+        raise reader.error(token, f"{name} is also a number in this step. Write {product} or {spelled}.")
+    if name == "sigma" and contents == "one name" and "mu" in usage.functions - usage.own:
+        raise reader.error(token, f"Beside a function mu, this may be a spread. Write {spelled} or `s(z)`.")
+    return function
 
 
 def _known_function(reader: Cursor, token: Token) -> str | None:
@@ -71,15 +90,7 @@ def _known_function(reader: Cursor, token: Token) -> str | None:
         return None
     is_lettered = name in _LETTERED_FUNCTIONS if reader.latex else name == "sigma"
     if is_lettered and (called or (name == "Gamma" and reader.sees("["))):
-        if reader.tokens.contents(reader.at) == "list" or (reader.latex and reader.next.gap == SPACE):
-            return None
-        if usage.is_number(name):
-            ways = rf"\{name} \cdot (z) or \operatorname{{{_LETTERED_FUNCTIONS[name]}}}(z)"
-            ways = ways if reader.latex else "sigma*(z) or sigmoid(z)"
-            raise reader.error(
-                token, f"{name} is a number in this step, so this has two readings. Write {ways}."
-            )
-        return _LETTERED_FUNCTIONS[name]
+        return _lettered_function(reader, token)
     if name == "B" and called and token.style == "letter" and not usage.is_number(name):
         marks = [reader.tokens[place].text for place in reader.tokens.level(reader.at)]
         return "beta" if [mark for mark in marks if mark in (",", ";", "|")] == [","] else None
@@ -134,18 +145,16 @@ def _is_applied(reader: Cursor, token: Token, name: str, places: list[Formula], 
             return gap == TOUCHING
     elif token.style != "greek" and not any(isinstance(place, Symbol) for place in places):
         is_complement = name in _PROBABILITIES and reader.tokens[reader.at + 1].text == "1"
-        if name not in ("N", "K") and not (
-            contents == "sum" and (is_complement or _FACTOR.fullmatch(numbered))
-        ):
+        may_be_factor = contents == "sum" and (is_complement or _FACTOR.fullmatch(numbered))
+        if name not in ("N", "K") and not may_be_factor:
             return True
     raise reader.error(token, f"{name} may be a number or a function. {_both(name + '[i]' * bool(places))}")
 
 
 def _application(reader: Cursor, token: Token, name: str, places: list[Formula], primes: int) -> Formula:
     numbered = "_".join([name, *(place.name for place in places)])
-    if all(isinstance(place, Number) for place in places) and (
-        not reader.latex or numbered in reader.usage.own
-    ):
+    is_numbered = all(isinstance(place, Number) for place in places)
+    if is_numbered and (not reader.latex or numbered in reader.usage.own):
         name, places = numbered, []
     if name not in reader.usage.own:
         if token.style == "library":
@@ -182,10 +191,8 @@ def _symbol(reader: Cursor, token: Token, name: str) -> Formula:
 def refuse_power_of_function(reader: Cursor, base: Formula, power: Formula) -> None:
     """f^{-1}(y) and σ^2(x) are no products."""
     is_inverse = power == tree.Minus(Number("1")) and not reader.rank(base)
-    is_function = base.name in reader.usage.functions or reader.tokens.contents(reader.at) in (
-        "one name",
-        "list",
-    )
+    contents = reader.tokens.contents(reader.at)
+    is_function = base.name in reader.usage.functions or contents in ("one name", "list")
     if is_inverse and (is_function or FUNCTION_LETTER.fullmatch(base.name) or base.name == "sigma"):
         advice = "Give an inverse function a name of its own, as in `g(y)`, or write `1/f(y)`."
         raise reader.error(reader.next, advice, OutOfReach)

@@ -45,6 +45,8 @@ def applied(reader: Cursor, token: Token, function: str) -> Formula:
     else:
         name = token.text if SPELLINGS.get(token.text.lower()) == function else function
         value = reader.call(token, name, [*args, *below])
+    if isinstance(value, tree.Gradient):
+        reader.doubted(token, value)
     return tree.Power(value, power) if power else value
 
 
@@ -237,6 +239,9 @@ def _derivative(reader: Cursor, token: Token) -> Formula:
     reader.closer = outer
     if len(variables) != order or (stacked and not reader.take("}")):
         raise reader.error(token, "The orders must agree, as in `Derivative(f(x, y), x, y)`.")
+    for variable in variables:
+        if order == 2 and tree.Transpose(variable) in variables:  # a Hessian, by ∂w ∂wᵀ
+            return _differentiated(reader, token, tree.Gradient, [variable, variable], body)
     return _differentiated(reader, token, tree.Derivative, variables, body)
 
 

@@ -14,7 +14,7 @@ from stepcheck.formula.limits import MAX_NODES, checked_size
 from stepcheck.formula.misreadings import validate_typing
 from stepcheck.formula.scanning import is_latex, tokenize
 from stepcheck.formula.shapes import declared_shapes, rank_of
-from stepcheck.formula.tree import Formula, FormulaError, Optimizer, find
+from stepcheck.formula.tree import Formula, FormulaError, Optimizer, Typed, find
 from stepcheck.formula.usage import survey
 from stepcheck.formula.validation import is_condition, validate
 
@@ -52,7 +52,9 @@ class Reader:
                 return 0
 
             defined = [head.name for head, body, _ in table.table.values() if rank_of(body, shapes)]
-            self.usage = replace(self.usage, shaped=frozenset([*shapes, *defined]), rank=rank)
+            sizes = {size for given in find(Typed, *self.givens) for size in given.sizes}
+            size = sizes.pop() if len(sizes) == 1 else None
+            self.usage = replace(self.usage, shaped=frozenset([*shapes, *defined]), size=size, rank=rank)
             self.table = abbreviations(entries, self.usage)
             self.doubts = list(self.table.doubts)
             self.givens = self._givens(self.conditions)
@@ -170,9 +172,14 @@ def _clauses(text: str) -> list[list[str]]:
     """Cut a text at each comma outside brackets, and each piece at its :=."""
     tokens, clauses, start = tokenize(text), [list[str]()], 0
     for place in [*tokens.level(-1), len(tokens) - 1]:
-        if (token := tokens[place]).kind in ("end", ",", ":="):
+        token = tokens[place]
+        # A definition holds for every index, so "for all i" adds nothing to it.
+        is_idle = token.kind == "for" and clauses[-1] and tokens.kinds(place + 1, 2) == ["name", "end"]
+        if is_idle or token.kind in ("end", ",", ":="):
             piece = text[start : token.place].strip()
             clauses[-1].append(f"${piece.strip('$')}$" if is_latex(text) else piece)
+            if is_idle:
+                break
             clauses += [[]] * (token.kind == ",")
             sign = _DEFINES.match(text, token.place)
             start = sign.end() if sign else token.place + 1

@@ -15,6 +15,7 @@ SUBSCRIPT = re.compile(r"(.+)_(?!in$|ml$)(0|[1-9][0-9]{0,8}|[cdi-n][cdi-n0-9]?|i
 _DIFFERENTIAL = re.compile(rf"d((?:[A-Za-z]|{'|'.join(sorted(GREEK_NAMES))})(?:_\w+)?)")
 _ENDINGS = ("name", "number", "raised", ")", "]", "}", "'", "!", "ᵀ", "*")  # the last is the dot of q(· | x)
 _EXPECTATION = re.compile(rf"(E)_([a-zXYZ]|{'|'.join(sorted(GREEK_NAMES))})")
+_LISTING = {",", "=", "!=", "<", "<=", ">", ">=", "in", "not", "and", "or"}
 _SIZES = re.compile(r"([A-Za-z]|[0-9]+)?x([A-Za-z]|[0-9]+)?")
 
 
@@ -78,11 +79,7 @@ class Tokens(tuple[Token, ...]):
     def contents(self, opening: int) -> Literal["one name", "list", "sum", "term"]:
         """What a bracket holds. Only a function takes a list, and nobody brackets one name as a factor."""
         kinds = [self[place].kind for place in self.level(opening)]
-        if (
-            {",", "=", "<", "<=", ">", ">="} & set(kinds)
-            or self.parting_bar(opening)
-            or self[opening].style == "applied"
-        ):
+        if _LISTING & set(kinds) or self.parting_bar(opening) or self[opening].style == "applied":
             return "list"
         is_atom = kinds[:1] in (["name"], ["number"])
         if not kinds or (is_atom and self.after_subscripts(opening + 2) == self.ends.get(opening)):
@@ -141,7 +138,9 @@ def _with_differentials(tokens: Tokens) -> Tokens:
         return is_glued(place) or (tokens[place].text == "d" and named)
 
     marks, in_integral = set(), False
-    is_upright = any(token.kind == "∂" and token.text == "d" for token in tokens)
+    # Where each integral has its upright d, an italic one is a name.
+    texts = [token.text if token.kind == "∂" else token.kind for token in tokens]
+    is_upright = texts.count("d") >= texts.count("∫")
     for place, token in enumerate(tokens):
         in_integral |= token.kind == "∫" and not is_upright
         if not is_d(place):

@@ -40,6 +40,10 @@ def to_text(formula: Formula) -> str:
             return f"{name}[{_listed(args)}]"
         case tree.Apply(name) if (plain := without_bar(name, len(args)))[1] and plain[0] not in DENSITIES:
             return f"{plain[0]}({_listed(args[: plain[1]])} | {_listed(args[plain[1] :])})"
+        case tree.Apply("gamma"):  # spelled out, these are the gamma and beta functions
+            return f"γ({_listed(args)})"
+        case tree.Apply("beta", (_, last)) if last.name != "theta":
+            return f"β({_listed(args)})"
         case tree.Transpose(operand):
             return f"{_postfixed(operand)}.T"
         case tree.Element(whole=whole, subscripts=places):

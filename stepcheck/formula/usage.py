@@ -42,9 +42,11 @@ class Usage:
     indices: NameSet = NameSet()  # seen in a subscript
     counters: NameSet = NameSet()  # seen to count, as in a sum's limits or in x_{t + 1}
     counted: NameSet = NameSet()  # arrays seen with such a subscript, or with one of i to n
+    paired: NameSet = NameSet()  # arrays seen with two subscripts, as in x_{ij} or x_{1i}
     iterated: NameSet = NameSet()  # seen as x^{(t)} or x^{(t + 1)}
     loose: NameSet = NameSet()  # those of x and theta that are more than handed to a function
     shaped: NameSet = NameSet()  # vectors and matrices
+    size: Formula | None = None  # the size of all of those, if they have only one
     rank: Callable[[Formula], int] = _no_rank
 
     def joined(self, other: "Usage") -> "Usage":
@@ -70,7 +72,7 @@ class Usage:
         return plain if has_model or name in self.arrays else name
 
 
-_ROLES = [field.name for field in fields(Usage) if field.name != "rank"]
+_ROLES = [field.name for field in fields(Usage) if field.name not in ("size", "rank")]
 
 
 def survey(texts: Iterable[str], formulas: Iterable[Formula] = (), known: Usage = Usage()) -> Usage:  # noqa: B008
@@ -121,19 +123,23 @@ def _survey_formula(formula: Formula, seen: dict[str, set[str]]) -> None:
 
 
 def _survey_tokens(tokens: Tokens, seen: dict[str, set[str]]) -> None:
-    lowered = counting = 0  # the ends of the subscript, and of the limits, that the token is in
+    lowered = counting = limits = 0  # where the subscript, a sum's limits, and any limits end
     for place, token in enumerate(tokens[:-1]):
         before = tokens[place - 1]
         if token.kind == "_{":
             end, inside = tokens.after(place), {tokens[each].text for each in tokens.level(place)}
             lowered = max(lowered, end)
-            if before.kind in ("sum", "prod") or "=" in inside:
-                counting = max(counting, tokens.after(end + 1) if tokens[end].kind == "**" else end)
+            counts = before.kind in ("sum", "prod") or "=" in inside
+            if counts or before.kind == "∫":
+                limits = max(limits, tokens.after(end + 1) if tokens[end].kind == "**" else end)
+                counting = limits if counts else counting
             elif before.kind == "name" and before.style != "operator" and inside & {"+", "-"}:
                 counting = max(counting, end)
             if place < counting or inside & set("ijklmn"):
                 seen["counted"].add(before.text)
-        if token.kind != "name" or before.kind == "~" or _is_transpose(tokens, place):
+            if end - place > 3 and not inside & {"+", "-"} and tokens[place + 1].text not in "23456789":
+                seen["paired"].add(before.text)
+        if token.kind != "name" or before.kind == "~" or (place >= limits and _is_transpose(tokens, place)):
             continue
         if (place < counting and tokens[place + 1].kind != "(") or before.kind == "for":
             seen["counters"].add(token.text)
@@ -165,8 +171,9 @@ def _survey_name(tokens: Tokens, place: int, seen: dict[str, set[str]]) -> None:
 
 def _is_transpose(tokens: Tokens, place: int) -> bool:
     """Whether this is the T of x^T, x^{T} or A^{-T}, which does not show T to be a number."""
-    before = "".join(token.text for token in tokens[max(place - 3, 0) : place])
-    return tokens[place].text == "T" and bool(re.search(r"\^[{(]?[-−]?$", before))
+    if tokens[place].text != "T":
+        return False
+    return bool(re.search(r"\^[{(]?[-−]?$", "".join(each.text for each in tokens[max(place - 3, 0) : place])))
 
 
 def _is_loose(tokens: Tokens, place: int, end: int) -> bool:
@@ -178,15 +185,14 @@ def _is_loose(tokens: Tokens, place: int, end: int) -> bool:
 
 def _with_products(tokens: Tokens, usage: Usage) -> Tokens:
     """Cut ab into a and b, and Nlog into N and log, where the step has those symbols."""
-    if tokens.latex:
+    if tokens.latex or not any(map(_may_be_product, tokens)):
         return tokens
     cut: list[Token] = []
     for place, token in enumerate(tokens):
-        if token.kind != "name" or not token.text[1:]:
-            cut.append(token)
-            continue
-        raised = ["T"] * (tokens[place - 1].text == "^") + ["e"] * (tokens[place + 1].text == "^")
-        factors = _factors(token, usage, tokens[place + 1].kind == "(", raised)
+        raised = ["T"] * (tokens[place - 1].text == "^") + ["e"] * (
+            token.kind == "name" and tokens[place + 1].text == "^"
+        )
+        factors = _factors(token, usage, tokens.kinds(place + 1, 1) == ["("], raised)
         if tokens[place - 1].kind == "_{" or not factors:
             cut.append(token)
             continue
@@ -196,18 +202,23 @@ def _with_products(tokens: Tokens, usage: Usage) -> Tokens:
     return tokens if len(cut) == len(tokens) else Tokens(cut, latex=False)
 
 
+def _may_be_product(token: Token) -> bool:
+    name = token.text
+    if token.kind != "name" or not name[1:] or token.style or name in GREEK_NAMES or name in CONSTANTS:
+        return False
+    return name.lower() not in _WORDS and not _LETTER.fullmatch(name)
+
+
 def _factors(token: Token, usage: Usage, called: bool, extra: Collection[str] = ()) -> list[str]:
     name = token.text
-    if token.kind != "name" or token.style or name.lower() in _WORDS or _LETTER.fullmatch(name):
-        return []
-    if name in GREEK_NAMES or name in CONSTANTS or name in usage.own or name in usage.whole:
+    if not _may_be_product(token) or name in usage.own or name in usage.whole:
         return []
     symbols = usage.numbers | usage.arrays | usage.called | usage.counters
     symbols |= usage.functions if called and not name.startswith(GLUED_FUNCTIONS) else NameSet()
     pieces = {
         each for each in symbols if _LETTER.fullmatch(each) or each in GREEK_NAMES or each in usage.whole
     }
-    pieces |= {*GLUED_FUNCTIONS, "pi", *extra}
+    pieces = pieces - {"E"} | {*GLUED_FUNCTIONS, "pi", *extra}
     factors: list[str] = []
     while name:
         if name.isdigit() and name[0] != "0" and factors[-1] in GLUED_FUNCTIONS:

@@ -34,6 +34,7 @@ PAPER = [
     ("d(x^2)/d(x) + f'(x)", "Derivative(x**2, x) + Derivative(f(x), x)"),
     ("p(x, z) - p(x | z) p(z)", "p_joint(x, z) - p(x, z)*p(z)"),
     ("mu_0 + mu + b_0", "mu0 + mu + b[0]"),
+    ("m_j", "2*z[j]", "m_i := 2 z_i for all i"),
     ("x^T + T", "x**T + T"),
     ("var + norm + grad[i] + trace + Pi", "var + norm + grad[i] + trace + pi"),
     ("X^TXw + Xᵀy", "X.T*X*w + transpose(X)*y", SHAPES),
@@ -71,6 +72,10 @@ LATEX = [
     (r"\mathbb{E}_{z \sim q_\phi(\cdot | x)}[z]", "E(z, z ~ q(z | x, phi))"),
     (r"\mathbb{E}_{q(z|x)}[z] + \mathbb{E}_{x, y \sim p}[x]", "E(z, z ~ q(z, x)) + E(x, (x, y) ~ p)"),
     (r"\mathbb{E}_{(x, y_w) \sim \mathcal{D}}[x y_w]", "E(x*y_w, (x, y_w) ~ D_cal)"),
+    (r"\sum_{t=1}^T g^t + g^T + \gamma(z)", "Sum(g**t, (t, 1, T)) + g**T + γ(z)"),
+    (r"X^T y \int_0^T u \, du", "X.T*y*Integral(u, (u, 0, T))", SHAPES),
+    (r"\mathbf{1}^\top \mathbb{I}_D \mathbf{x}", "ones(D).T*eye(D)*x_bold", BOLD),
+    (r"\frac{\partial^2}{\partial w \partial w^T} f(w)", "hessian(f(w), w)", SHAPES),
     (r"f_\theta(2) + \beta_0", "theta*2 + 3", r"f_\theta(x) \coloneqq \theta x, \beta_0 \triangleq 3"),
 ]
 GIVENS = {
@@ -87,6 +92,8 @@ GIVENS = {
     r"X \in \mathbb{R}^{N \times D}, n, k \in \mathbb{N}": "X in R^(N×D), n in N, k in N",
     r"\lambda \in \mathbb{R}_{>0}": "lambda in R and lambda > 0",
     r"x_i \stackrel{\text{i.i.d.}}{\sim} \mathcal{N}(m, v)": "x[i] ~ N(m, v) iid",
+    r"X_1, \dots, X_n \overset{iid}{\sim} p": "X[i] ~ p iid for all i in 1..n",
+    r"X \sim p(x), y \in \{\pm 1\}, n \in \mathbb{N}^+": "X ~ p(X), y in {-1, 1}, n in Z and n >= 1",
     r"X \perp\!\!\!\perp Y": "independent(X, Y)",
 }
 
@@ -103,6 +110,7 @@ REFUSALS = [
     ("Sum(§dw[d]*w[d], (d, 1, D))", "one name or two"),
     ("Σ_i t_i §+ y_i", "Sum(a[i] + b[i], i)"),
     ("§∂L/∂w", "L(w), or define L with :="),
+    ("§grad(L, w)", "L(w), or define L with :="),
     ("§∫ x dx + x", "antiderivative"),
     ("X^§T", "X.T", "X in R^(T x T)"),
     ("§w'v", "X.T", SHAPES),
@@ -120,6 +128,9 @@ REFUSALS = [
     (r"§\beta(t - y)", r"\beta \, (1 - x)"),
     (r"\sigma^2§(x)", r"f(x)^{2} or f^{2} x"),
     (r"$x§^{(n-1)}$", "x^{n - 1} or x_{n - 1}"),
+    (r"$x§_{2i} + x_i$", "x_{(2 i)} or x_{2,i}"),
+    (r"§\Sigma_i (x_i - 1)", r"\sum_{i} x_{i}"),
+    (r"\mu(x) + §\sigma(x)", "may be a spread"),
     (r"$x^1§2$", "x^{12}"),
     (r"$§loss$", r"\mathrm{loss}"),
     (r"x + §\text{const}", r"\operatorname{const}"),

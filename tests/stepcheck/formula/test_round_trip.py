@@ -8,8 +8,9 @@ import lossbook as lb
 from stepcheck.formula.latex import pieces
 
 LEAVES = """a b 2 1 0.5 3e-1 pi E N T sigma lam w1 y_hat m_star x_prime p_data w_bold v_arrow theta_ML L_cal
-    t[i] t[i,k] t[i+1] t[1,2] t[12] t[i*k] z[c[i]] w_bold_hat[k] mu_old[i] eye(N) ones(N) KroneckerDelta(i,k)
-    y(x[i],theta) m(x[i],k,theta) p(u,v) q(u) p_joint(u,v) p_given2(u,v,s) r(u|v) n_dots2[i] d f_X(u)"""
+    t[i] t[i,k] t[i+1] t[1,2] t[12] t[2,k] t[i*k] z[c[i]] w_bold_hat[k] mu_old[i] eye(N) ones(N)
+    KroneckerDelta(i,k) y(x[i],theta) m(x[i],k,theta)
+    p(u,v) q(u) p_joint(u,v) p_given2(u,v,s) r(u|v) n_dots2[i] d f_X(u)"""
 ARITHMETIC = ["(@) + (@)", "(@) - (@)", "(@)*(@)", "(@)*(@)*(@)", "(@)/(@)", "(@)**(@)", "-(@)"]
 OTHERS = """log(@) log(@,@) exp(@) sqrt(@) Abs(@) sin(@) sigmoid(@) factorial(@) gamma(@) loggamma(@)
     digamma(@) beta(@,@) binomial(@,@) Max(@,@) Normal(@,@,@) Bern(@,@) softplus(@) sqnorm(@) l1norm(@)
@@ -17,7 +18,7 @@ OTHERS = """log(@) log(@,@) exp(@) sqrt(@) Abs(@) sin(@) sigmoid(@) factorial(@)
     Derivative(@,a) Derivative(@,a,b) Derivative(@,t[i],2) Piecewise((1,@>0),(0,True))
     Piecewise((@,a>1),(@,0<a<=1),(2,True)) transpose(@) inv(@) tr(@) det(@) diag(@) dot(@,@) hadamard(@,@)
     norm(@) frobenius(@) (@)_{i} (@)_{i,k+1} grad(@,a) hessian(@,a) E(@) Var(@) Cov(@,@) E(@,u~P)
-    E(@,u~Normal(a,@)) Var(@,u~Bern(a)) E(@,(u,v)~P) E(@,s~h(s|a)) J(@) nu(@) phi_old(@)"""
+    E(@,u~Normal(a,@)) Var(@,u~Bern(a)) E(@,(u,v)~P) E(@,s~h(s|a)) J(@) nu(@) γ(a,@) mu(s) phi_old(@)"""
 GIVENS = [
     *("X in R^(N x D)", "x[i] in R^D", "w in R^(D + 1)", "A in R^(2*N x 3)", "b in R", "k in Z", "n in N"),
     *("@ is positive definite", "@ is positive semidefinite", "X ~ P", "(X, Y) ~ P", "X[i] ~ P iid"),
