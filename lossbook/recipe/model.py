@@ -38,6 +38,7 @@ class Model:
         declared: dict[Formula, Symbol] = {
             use: use.with_traits(traits[use.key]) for use in find(Symbol, *formulas)
         }
+        givens = [part for given in givens for part in _without_types(given)]
         self.density, *self.givens = (formula.swapped(declared) for formula in (written, *givens))
         self.target, *self.predictions = (declared[role] for role in roles)
         uses = find(Symbol, self.density, *self.givens)
@@ -100,6 +101,13 @@ def _plain_symbols(formulas: list[Formula]) -> dict[Formula, Formula]:
         if names.count(each.name) > 1:
             raise FormulaError(f"{entry} would be confused with {each}. Write it in one way throughout.")
     return plain
+
+
+def _without_types(given: Formula) -> list[Formula]:
+    """A given less "t is an integer" and the like, which its symbols now carry."""
+    if isinstance(given, tree.And) and find(tree.Typed, given):
+        return [part for arg in given.args for part in _without_types(arg)]
+    return [] if isinstance(given, tree.Typed) else [given]
 
 
 def _refuse_arrays_and_averages(formulas: list[Formula]) -> None:

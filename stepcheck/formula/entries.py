@@ -45,6 +45,8 @@ def _tag(reader: Cursor, name: str) -> str:
     """The subscript that comes next, if it is part of the name, as in θ_{ML}, or in σ_x beside x."""
     letters, usage = _letters(reader, reader.at), reader.usage
     word, after = "".join(letters), reader.tokens.after(reader.at)
+    while reader.tokens[after].kind == "'":
+        after += 1
     is_index = word.isdigit() or all(each in usage.counters for each in letters)
     if not reader.latex or not word.isalnum() or is_index:
         return ""

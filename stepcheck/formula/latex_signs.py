@@ -43,7 +43,7 @@ DECORATIONS = _each(
             "mathbb mathbbm mathds": "bb",
         },
         **{"mathfrak": "frak", "hat widehat": "hat", "bar overline": "bar", "tilde widetilde": "tilde"},
-        **{"vec overrightarrow": "arrow", "dot": "dot"},
+        **{"vec overrightarrow": "arrow", "dot": "dot", "underline": "under"},
     }
 )
 WORDS = _each(

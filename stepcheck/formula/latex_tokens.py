@@ -183,7 +183,8 @@ class _Scanner:
         if typed in signs.DECORATIONS:
             return with_decoration(self.text, self.argument(), signs.DECORATIONS[typed], place)
         if typed in signs.WORDS:
-            if not self.lowered and _PROSE.match(self.text, self.at):
+            is_maths = typed == r"\mathrm" and self.text.startswith("{\\", self.at)  # as in \mathrm{\mu}
+            if is_maths or (not self.lowered and _PROSE.match(self.text, self.at)):
                 return self.argument()
             return word(self.text, self.raw_argument(), signs.WORDS[typed], place, self.lowered)
         return self.construction(typed, place)

@@ -9,6 +9,7 @@ from stepcheck.formula.tree import Apply, Defined, Entry, Formula, Optimizer, Pl
 _LETTERS = {name: f"\\{name}" for name in GREEK_NAMES} | {"epsilon": r"\varepsilon", "lamda": r"\lambda"}
 _FONTS = {"bold": r"\mathbf", "cal": r"\mathcal", "bb": r"\mathbb", "frak": r"\mathfrak", "rm": r"\mathrm"}
 _ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde", "arrow": r"\vec", "dot": r"\dot"}
+_ACCENTS |= {"under": r"\underline"}
 _RAISED = {"star": "*", "prime": r"\prime"}
 _NAME = re.compile(
     rf"""([A-Za-z]+)([0-9]*)(?:_({"|".join(_FONTS)}))?((?:_(?:{"|".join(_ACCENTS)})){{0,3}})

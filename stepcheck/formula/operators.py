@@ -99,6 +99,10 @@ def _bare_argument(reader: Cursor, token: Token, function: str) -> Formula:
             or function in ("sqrt", *averages.KINDS)
         ):
             raise reader.unclear(token, *ways)
+    # The log of log 1/N Σ x_i and of log π_k N(x) is as often meant to cover both factors.
+    is_sign = reader.next.kind in ("sum", "prod", "∫") and not isinstance(factors[-1], tree.Quotient)
+    if function == "log" and reader.starts_factor() and not (is_sign or reader.next.text in ("log", "ln")):
+        raise reader.unclear(token, *ways)
     if function != "sqrt" and reader.take("/"):
         if not sees_function():
             raise reader.unclear(token, ways[0].replace("*", "/"), ways[1][2:] + "/b")

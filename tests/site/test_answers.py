@@ -102,7 +102,7 @@ def test_a_typed_step(visit):
         ("x^2", "≥", "0", "", "Proved."),
         ("x^2", ">", "0", "", "Refuted."),
         ("x^2", ">", "0", "x > 0", "Proved."),
-        ("x", "=", "2x", "", "The right side could not be read."),
+        ("x", "=", "1/2x", "", "The right side could not be read."),
         ("x", "=", "x", "x", "The assumptions could not be read."),
         (deepest, "=", deepest, "", "Proved."),
         ("", "=", "x", "", "The left side could not be read."),

@@ -1,6 +1,8 @@
 """Paper notation and LaTeX are read as they are meant in their step, or refused with advice that works."""
 
 import ast
+import math
+import pickle
 import re
 from pathlib import Path
 
@@ -119,6 +121,8 @@ REFUSALS = [
     (r"2§\frac{1}{2}", r"2 \cdot \frac{1}{2} or 2 + \frac{1}{2}"),
     (r"§\log(1 - x)^2", "two readings"),
     (r"§\log p(x) q(x)", r"\log(a b) or b \log a"),
+    (r"§\log \frac{1}{N} \sum_i x_i", "two readings"),
+    (r"§\log \pi_k \mathcal{N}(x \mid m, v)", "two readings"),
     (r"§\prod_i p_i \cdot c", r"c \prod_{i} p_{i}"),
     (r"§\frac{d}{dx}(x + 1)(x + 2)", "two readings"),
     (r"§\mathbb{E}(X - m)^2", r"\mathbb{E}\bigl[(X - m)^{2}\bigr]"),
@@ -233,6 +237,14 @@ def test_the_whole_step_is_the_context():
     assert str(Reader(["log(ab)", "log a + log b"]).term("log(ab)")) == "log(a*b)"
     assert lb.Derivation("m - m^2").step("m(1 - m)", "Factor.").step(r"$m - mm$", "Expand.")
     assert lb.derive_loss("mu^t(1-mu)^(1-t)", "t", "mu", ["t in {0, 1}", "mu in (0, 1)"])([1], [0.5]) > 0.69
+
+
+@pytest.mark.parametrize("count", [r"t \in \mathbb{N}", "t is an integer, t >= 0"])
+def test_a_derived_loss_takes_latex_and_a_kind_of_number(count):
+    loss = lb.derive_loss(r"\frac{\mu^t e^{-\mu}}{t!}", "t", r"\mu", [r"\mu > 0", count])
+    assert pickle.loads(pickle.dumps(loss))([0, 2], [1, 1]) == pytest.approx(1 + math.log(2) / 2)
+    with pytest.raises(ValueError):
+        loss([-1], [1])
 
 
 @pytest.mark.parametrize(("density", "given"), [("exp(-norm(t - z)^2)", ()), ("exp(-(t - z)^2)", "t in R^D")])
