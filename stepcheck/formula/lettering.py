@@ -9,6 +9,7 @@ from stepcheck.formula.tree import Apply, Defined, Entry, Formula, Optimizer, Pl
 _LETTERS = {name: f"\\{name}" for name in GREEK_NAMES} | {"epsilon": r"\varepsilon", "lamda": r"\lambda"}
 _FONTS = {"bold": r"\mathbf", "cal": r"\mathcal", "bb": r"\mathbb", "frak": r"\mathfrak", "rm": r"\mathrm"}
 _ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde", "arrow": r"\vec", "dot": r"\dot"}
+_ACCENTS |= {"under": r"\underline"}
 _RAISED = {"star": "*", "prime": r"\prime"}
 _NAME = re.compile(
     rf"""([A-Za-z]+)([0-9]*)(?:_({"|".join(_FONTS)}))?((?:_(?:{"|".join(_ACCENTS)})){{0,3}})
@@ -23,7 +24,9 @@ ITALIC_E = "E_italic"  # in text, E is Euler's number
 DENSITIES = ("p", "q")
 _BARRED = re.compile(r"(.+)_(?:joint|given([1-9]))")
 DOTTED = re.compile(r"(.+)_dots([1-9]+)")  # n_{i•} is n_dots2[i]: the digits say where its dots stand
-_INDICES = re.compile(r"(?!in$|ml$|min$|mid$|lin$|lik$|ind$)(?:[a-z0-9]{2}|[cdi-ntDKNT0-9]{2,3}|[i-l0-9]+)")
+_INDICES = re.compile(
+    r"(?![2-9].$|in$|ml$|min$|mid$|lin$|lik$|ind$)(?:[a-z0-9]{2}|[cdi-ntDKNT0-9]{2,3}|[i-l0-9]+)"
+)
 
 
 def decorated(name: str, part: str) -> str:

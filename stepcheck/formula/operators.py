@@ -45,6 +45,8 @@ def applied(reader: Cursor, token: Token, function: str) -> Formula:
     else:
         name = token.text if SPELLINGS.get(token.text.lower()) == function else function
         value = reader.call(token, name, [*args, *below])
+    if isinstance(value, tree.Gradient):
+        reader.doubted(token, value)
     return tree.Power(value, power) if power else value
 
 
@@ -97,6 +99,10 @@ def _bare_argument(reader: Cursor, token: Token, function: str) -> Formula:
             or function in ("sqrt", *averages.KINDS)
         ):
             raise reader.unclear(token, *ways)
+    # The log of log 1/N Σ x_i and of log π_k N(x) is as often meant to cover both factors.
+    is_sign = reader.next.kind in ("sum", "prod", "∫") and not isinstance(factors[-1], tree.Quotient)
+    if function == "log" and reader.starts_factor() and not (is_sign or reader.next.text in ("log", "ln")):
+        raise reader.unclear(token, *ways)
     if function != "sqrt" and reader.take("/"):
         if not sees_function():
             raise reader.unclear(token, ways[0].replace("*", "/"), ways[1][2:] + "/b")
@@ -237,6 +243,9 @@ def _derivative(reader: Cursor, token: Token) -> Formula:
     reader.closer = outer
     if len(variables) != order or (stacked and not reader.take("}")):
         raise reader.error(token, "The orders must agree, as in `Derivative(f(x, y), x, y)`.")
+    for variable in variables:
+        if order == 2 and tree.Transpose(variable) in variables:  # a Hessian, by ∂w ∂wᵀ
+            return _differentiated(reader, token, tree.Gradient, [variable, variable], body)
     return _differentiated(reader, token, tree.Derivative, variables, body)
 
 

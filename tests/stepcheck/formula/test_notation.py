@@ -1,6 +1,8 @@
 """Paper notation and LaTeX are read as they are meant in their step, or refused with advice that works."""
 
 import ast
+import math
+import pickle
 import re
 from pathlib import Path
 
@@ -34,6 +36,7 @@ PAPER = [
     ("d(x^2)/d(x) + f'(x)", "Derivative(x**2, x) + Derivative(f(x), x)"),
     ("p(x, z) - p(x | z) p(z)", "p_joint(x, z) - p(x, z)*p(z)"),
     ("mu_0 + mu + b_0", "mu0 + mu + b[0]"),
+    ("m_j", "2*z[j]", "m_i := 2 z_i for all i"),
     ("x^T + T", "x**T + T"),
     ("var + norm + grad[i] + trace + Pi", "var + norm + grad[i] + trace + pi"),
     ("X^TXw + Xᵀy", "X.T*X*w + transpose(X)*y", SHAPES),
@@ -71,6 +74,10 @@ LATEX = [
     (r"\mathbb{E}_{z \sim q_\phi(\cdot | x)}[z]", "E(z, z ~ q(z | x, phi))"),
     (r"\mathbb{E}_{q(z|x)}[z] + \mathbb{E}_{x, y \sim p}[x]", "E(z, z ~ q(z, x)) + E(x, (x, y) ~ p)"),
     (r"\mathbb{E}_{(x, y_w) \sim \mathcal{D}}[x y_w]", "E(x*y_w, (x, y_w) ~ D_cal)"),
+    (r"\sum_{t=1}^T g^t + g^T + \gamma(z)", "Sum(g**t, (t, 1, T)) + g**T + γ(z)"),
+    (r"X^T y \int_0^T u \, du", "X.T*y*Integral(u, (u, 0, T))", SHAPES),
+    (r"\mathbf{1}^\top \mathbb{I}_D \mathbf{x}", "ones(D).T*eye(D)*x_bold", BOLD),
+    (r"\frac{\partial^2}{\partial w \partial w^T} f(w)", "hessian(f(w), w)", SHAPES),
     (r"f_\theta(2) + \beta_0", "theta*2 + 3", r"f_\theta(x) \coloneqq \theta x, \beta_0 \triangleq 3"),
 ]
 GIVENS = {
@@ -87,6 +94,8 @@ GIVENS = {
     r"X \in \mathbb{R}^{N \times D}, n, k \in \mathbb{N}": "X in R^(N×D), n in N, k in N",
     r"\lambda \in \mathbb{R}_{>0}": "lambda in R and lambda > 0",
     r"x_i \stackrel{\text{i.i.d.}}{\sim} \mathcal{N}(m, v)": "x[i] ~ N(m, v) iid",
+    r"X_1, \dots, X_n \overset{iid}{\sim} p": "X[i] ~ p iid for all i in 1..n",
+    r"X \sim p(x), y \in \{\pm 1\}, n \in \mathbb{N}^+": "X ~ p(X), y in {-1, 1}, n in Z and n >= 1",
     r"X \perp\!\!\!\perp Y": "independent(X, Y)",
 }
 
@@ -103,6 +112,7 @@ REFUSALS = [
     ("Sum(§dw[d]*w[d], (d, 1, D))", "one name or two"),
     ("Σ_i t_i §+ y_i", "Sum(a[i] + b[i], i)"),
     ("§∂L/∂w", "L(w), or define L with :="),
+    ("§grad(L, w)", "L(w), or define L with :="),
     ("§∫ x dx + x", "antiderivative"),
     ("X^§T", "X.T", "X in R^(T x T)"),
     ("§w'v", "X.T", SHAPES),
@@ -111,6 +121,8 @@ REFUSALS = [
     (r"2§\frac{1}{2}", r"2 \cdot \frac{1}{2} or 2 + \frac{1}{2}"),
     (r"§\log(1 - x)^2", "two readings"),
     (r"§\log p(x) q(x)", r"\log(a b) or b \log a"),
+    (r"§\log \frac{1}{N} \sum_i x_i", "two readings"),
+    (r"§\log \pi_k \mathcal{N}(x \mid m, v)", "two readings"),
     (r"§\prod_i p_i \cdot c", r"c \prod_{i} p_{i}"),
     (r"§\frac{d}{dx}(x + 1)(x + 2)", "two readings"),
     (r"§\mathbb{E}(X - m)^2", r"\mathbb{E}\bigl[(X - m)^{2}\bigr]"),
@@ -120,6 +132,9 @@ REFUSALS = [
     (r"§\beta(t - y)", r"\beta \, (1 - x)"),
     (r"\sigma^2§(x)", r"f(x)^{2} or f^{2} x"),
     (r"$x§^{(n-1)}$", "x^{n - 1} or x_{n - 1}"),
+    (r"$x§_{2i} + x_i$", "x_{(2 i)} or x_{2,i}"),
+    (r"§\Sigma_i (x_i - 1)", r"\sum_{i} x_{i}"),
+    (r"\mu(x) + §\sigma(x)", "may be a spread"),
     (r"$x^1§2$", "x^{12}"),
     (r"$§loss$", r"\mathrm{loss}"),
     (r"x + §\text{const}", r"\operatorname{const}"),
@@ -222,6 +237,14 @@ def test_the_whole_step_is_the_context():
     assert str(Reader(["log(ab)", "log a + log b"]).term("log(ab)")) == "log(a*b)"
     assert lb.Derivation("m - m^2").step("m(1 - m)", "Factor.").step(r"$m - mm$", "Expand.")
     assert lb.derive_loss("mu^t(1-mu)^(1-t)", "t", "mu", ["t in {0, 1}", "mu in (0, 1)"])([1], [0.5]) > 0.69
+
+
+@pytest.mark.parametrize("count", [r"t \in \mathbb{N}", "t is an integer, t >= 0"])
+def test_a_derived_loss_takes_latex_and_a_kind_of_number(count):
+    loss = lb.derive_loss(r"\frac{\mu^t e^{-\mu}}{t!}", "t", r"\mu", [r"\mu > 0", count])
+    assert pickle.loads(pickle.dumps(loss))([0, 2], [1, 1]) == pytest.approx(1 + math.log(2) / 2)
+    with pytest.raises(ValueError):
+        loss([-1], [1])
 
 
 @pytest.mark.parametrize(("density", "given"), [("exp(-norm(t - z)^2)", ()), ("exp(-(t - z)^2)", "t in R^D")])
