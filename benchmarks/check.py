@@ -11,7 +11,8 @@ from sympy.core.cache import clear_cache
 
 import lossbook as lb
 
-CASES = runpy.run_path(str(Path(__file__).parents[1] / "tests/stepcheck/test_equalities.py"))["CASES"]
+ROOT = Path(__file__).parents[1]
+CASES = runpy.run_path(str(ROOT / "tests/stepcheck/test_equalities.py"))["CASES"]
 
 
 def timed(call, *arguments):
@@ -51,6 +52,21 @@ def print_race():
     print(f"\nThe median check is {medians['simplify'] / medians['lb.check']:.1f}x as fast.\n")
 
 
+def print_kinds():
+    """Steps as people type them, by what they hold."""
+    folder, medians = ROOT / "tests/stepcheck/steps", []
+    print("| Kind of step | Steps | Median | Slowest | Median against scalars |\n|---|---|---|---|---|")
+    for kind, files in {"Scalars": "*", "Matrices": "*/matrices", "Expectations": "*/expectations"}.items():
+        text = "".join(path.read_text(encoding="utf-8") for path in sorted(folder.glob(f"{files}.txt")))
+        steps = [line.split("|")[1:] for line in text.splitlines() if line[:1] in ("T", "F")]
+        times = [timed(lb.check, lhs, rhs, given, sign.strip())[1] * 1e3 for lhs, sign, rhs, given in steps]
+        medians.append(statistics.median(times))
+        print(
+            f"| {kind} | {len(times)} | {medians[-1]:.0f} ms | {max(times):.0f} ms | {medians[-1] / medians[0]:.1f}x |"
+        )
+    print()
+
+
 def print_growth():
     print("| Terms in the step | Verdict | Time |\n|---|---|---|")
     for count in (6, 60):
@@ -58,8 +74,16 @@ def print_growth():
         rhs = " + ".join(f"Sum(log(p{n}[i]), (i, 1, N))" for n in range(count))
         verdict, seconds = timed(lb.check, lhs, rhs, [f"p{n}[i] > 0" for n in range(count)])
         print(f"| {count} | {verdict.status} | {seconds * 1e3:.0f} ms |")
+    for count in (2, 20):
+        lhs = "grad(" + " + ".join(f"norm(X{n}*w)^2" for n in range(count)) + ", w)"
+        rhs = " + ".join(f"2*X{n}^T*X{n}*w" for n in range(count))
+        verdict, seconds = timed(
+            lb.check, lhs, rhs, ["w in R^D", *(f"X{n} in R^(N x D)" for n in range(count))]
+        )
+        print(f"| {count}, of matrices | {verdict.status} | {seconds * 1e3:.0f} ms |")
 
 
 if __name__ == "__main__":
     print_race()
+    print_kinds()
     print_growth()

@@ -159,10 +159,16 @@ def _givens(written: list[Formula], for_all: list[list[Formula]]) -> list[Span]:
     return [
         sentence(
             tree.combined(tree.And, chain),
-            sentence(" for all ", joined(names, last=", ")) if names else "",
+            sentence(" for all ", "different " * _is_pair(chain[0]), joined(names, last=", "))
+            if names
+            else "",
         )
         for chain, names in chains
     ]
+
+
+def _is_pair(given: Formula) -> bool:
+    return isinstance(given, tree.Independent) and given.args[0].key == given.args[1].key
 
 
 def _continues(left: Formula, right: Formula) -> bool:

@@ -1,15 +1,16 @@
 """Naming the assumptions that a step lacks. Each suggestion is tested by proving the step with it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, combinations, islice
+from itertools import combinations, islice
 
 from stepcheck.claim import Claim, claim_of
 from stepcheck.formula import tree
 from stepcheck.formula.arrays import is_plain
 from stepcheck.formula.shapes import rank_of
 from stepcheck.formula.traits import MIRRORED
-from stepcheck.formula.tree import Comparison, Formula, Symbol, find, number
+from stepcheck.formula.tree import Comparison, Formula, FormulaError, Symbol, find, number
 from stepcheck.lowering.step import Step
 from stepcheck.prover.budget import BUDGET
 from stepcheck.prover.prove import Attempt, prove
@@ -42,7 +43,14 @@ def missing_assumptions(step: Step) -> tuple[Formula, ...]:
         search = Refuter(claim_with(extra))
         return search.first_look() is None and search.has_witness
 
-    needs: list[Comparison] = []
+    def mends(extra: Sequence[Formula]) -> bool:
+        with suppress(FormulaError):  # a guess may clash with what was declared
+            return spent < BUDGET and attempt(claim_with(extra)).proved and can_hold(extra)
+        return False
+
+    if declared := next(filter(mends, _declarations(step, claim_with([]))), None):
+        return declared
+    spent, needs = BUDGET // 2, list[Comparison]()
     result = attempt(claim_with(needs))
     while result.unmet is not None and is_plain(result.unmet) and len(needs) < MOST_NEEDS:
         simple = [part for part in _simplest(result.unmet) if part not in needs and not follows(part, needs)]
@@ -59,12 +67,8 @@ def missing_assumptions(step: Step) -> tuple[Formula, ...]:
             needs.remove(need)
     if result.proved:
         return tuple(needs) if needs and can_hold(needs) else ()
-    claim = claim_with(needs)
-    plain = (guess for guess in _guesses(claim) if all(map(is_plain, guess)))
-    for guess in islice(dict.fromkeys(chain(_declarations(step, claim), plain)), MOST_GUESSES):
-        if spent < BUDGET and attempt(claim_with([*needs, *guess])).proved and can_hold([*needs, *guess]):
-            return (*needs, *guess)
-    return ()
+    guesses = dict.fromkeys(guess for guess in _guesses(claim_with(needs)) if all(map(is_plain, guess)))
+    return next(filter(mends, ((*needs, *guess) for guess in islice(guesses, MOST_GUESSES))), ())
 
 
 def _simplest(condition: Comparison) -> Iterator[Comparison]:

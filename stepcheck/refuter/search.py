@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from stepcheck.formula.traits import Relation
+from stepcheck.formula.tree import Integral, find
 from stepcheck.refuter.counterexample import Counterexample, Failure
 from stepcheck.refuter.drawing import ORDINARY, STYLES
 from stepcheck.refuter.edges import SIDES, Edge, edges_of, may_vanish
@@ -66,6 +67,8 @@ class Search(Trials):
         edges = [edge for edge in edges_of(self.claim) if may_vanish(edge[0], self.claim)]
         beside = [Probe("mixed", (1, 2), edge, side) for side in SIDES for edge in edges]
         probes = [each for pair in zip_longest(PROBES, beside) for each in pair if each]
+        # What holds for sums may fail for a density that is narrow or tall.
+        probes[:0] = [Probe("tiny", (1,)), Probe("large", (1,))] * bool(find(Integral, *self.sides))
         failure = self._probe(probes) if self.sides else None
         return self._report(failure) if failure else None
 

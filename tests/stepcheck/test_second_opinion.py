@@ -9,11 +9,20 @@ from stepcheck.prover.prove import Attempt
 from . import test_equalities, test_optimizers_and_inequalities, test_sympy_habits, test_typed_steps
 
 CASES = [*test_equalities.CASES, *test_optimizers_and_inequalities.cases(lb.argmin, lb.argmax)]
-LINES = [[part.strip() for part in each.values[0].split("|")] for each in test_typed_steps.STEPS]
+
+
+def false_lines(of_arrays_and_means):
+    files = ("matrices", "expectations")
+    chosen = [each for each in test_typed_steps.STEPS if each.id.startswith(files) == of_arrays_and_means]
+    lines = [[part.strip() for part in each.values[0].split("|")] for each in chosen]
+    return [(lhs, rhs, givens, relation) for label, lhs, relation, rhs, givens in lines if label[0] == "F"]
+
+
 FALSE_STEPS = {
     "SymPy": [step for _, truth, *step in CASES if not truth],
     "habits": [step for _, truth, *step in test_sympy_habits.CASES if not truth],
-    "typed": [(lhs, rhs, givens, relation) for label, lhs, relation, rhs, givens in LINES if label[0] == "F"],
+    "typed": false_lines(False),
+    "matrices and expectations": false_lines(True),
 }
 FALSE_STEPS["argmin"] = [
     step for steps in FALSE_STEPS.values() for step in steps if str(step[0]).startswith("argm")

@@ -10,6 +10,7 @@ from stepcheck.claim import read_claim
 from stepcheck.formula.reading import read_givens, read_term
 from stepcheck.formula.traits import COUNT
 from stepcheck.formula.tree import Key, Symbol
+from stepcheck.prover.averages import _swapped
 from stepcheck.prover.budget import Ledger
 from stepcheck.prover.prove import prove
 from stepcheck.prover.reasoner import Reasoner
@@ -80,13 +81,6 @@ FALSE_STEPS = {
     "matrix slopes": ("grad(det(A), A)", "=", "0", "A in R^(D x D)", "det(A) = 0"),
     "counted": ("Integral(f(u), (u, 0, 1))", ">=", "f(0)", "f(u) >= 0"),
     "tangent line": ("E(X*Y) + 1", ">=", "E(Y)/E(X)", "(X, Y) ~ p", "E(X) >= 1", "Y >= 0"),
-    "inner sum": (
-        "Integral(Sum(a[i]*g(u), (i, 1, n(u))), (u, 0, 1))",
-        "=",
-        "0",
-        "n(u) >= 1",
-        "Integral(g(u), (u, 0, 1)) = 0",
-    ),
     "same law": ("E(X[1]*X[2])", "=", "E(X[1]^2)", "X[i] ~ p"),
     "independence": ("E(X*Y)", "=", "E(X)*E(Y)", "X ~ p", "Y ~ q"),
     "same parameters": ("argmin(f(a, b), a)", "=", "argmin(f(a, b), b)"),
@@ -101,7 +95,7 @@ def is_proved(lhs, relation, rhs, *givens):
 
 def test_every_side_condition_has_a_test():
     conditional = {name for name, rule in ALL_RULES.items() if rule.side_condition}
-    assert conditional == {*FALSE_STEPS, "exchange", "spread"}
+    assert conditional == {*FALSE_STEPS, "exchange", "spread", "inner sum"}
 
 
 def summed(text):
@@ -112,7 +106,7 @@ def summed(text):
     return context, index, total.at(index)
 
 
-# Later rules happen to stop every false step that these two would let through, so they are tested directly.
+# Later rules happen to stop every false step that these three would let through, so they are tested directly.
 @pytest.mark.parametrize(("upper", "ways"), [("N", 1), ("i", 0)])
 def test_sums_are_exchanged_only_if_their_ranges_are_independent(upper, ways):
     context, index, term = summed(f"Sum(a[i]*Sum(x[j], (j, 1, {upper})), (i, 1, N))")
@@ -122,6 +116,14 @@ def test_sums_are_exchanged_only_if_their_ranges_are_independent(upper, ways):
 @pytest.mark.parametrize(("lower", "ways"), [(1, 1), (2, 0)])
 def test_a_constant_is_spread_only_over_a_range_that_is_never_empty(lower, ways):
     assert len(list(_weights(*summed(f"Sum(x[i], (i, {lower}, N))")))) == ways
+
+
+@pytest.mark.parametrize(("upper", "ways"), [("1", 1), ("u", 0)])
+def test_an_inner_integral_comes_outside_only_if_its_range_is_fixed(upper, ways):
+    context = Reasoner({}, Ledger())
+    total = Scope(context, {}).term(read_term(f"Integral(Integral(f(u, s), (s, 0, {upper})), (u, 0, 1))"))
+    x = context.variable(total, total)
+    assert len(list(_swapped(context, total.at(x), x))) == ways
 
 
 @pytest.mark.parametrize("rule", FALSE_STEPS)

@@ -1,0 +1,185 @@
+"""What a verdict says of matrices and expectations, and what is refused. steps/notation/ holds the steps."""
+
+import re
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+
+import lossbook as lb
+from stepcheck.formula.definitions import unfold
+from stepcheck.refuter.integrals import Integrator
+from stepcheck.refuter.intervals import Arithmetic
+
+SHAPES = "A in R^(N x D), B in R^(D x K), S in R^(D x D), x in R^D, y in R^N"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given", "message"),
+    [
+        ("X^T*X", "1", "", r"X has no shape.*X in R\^\(N x D\)"),
+        ("norm(u)^2", "u^2", "", "u has no shape"),
+        (r"$\mathbf{a}\mathbf{b}$", r"$\mathbf{b}\mathbf{a}$", "", "has no shape"),
+        ("B*A", "0", SHAPES, "B is D × K, and A is N × D"),
+        ("A*x", "x", SHAPES, r"A\*x is N × 1, and x is D × 1"),
+        ("x*x", "1", SHAPES, "inner product, or hadamard"),
+        ("S + c", "S", SHAPES, r"write c\*I"),
+        ("x^2", "x", SHAPES, "two meanings"),
+        ("exp(S)", "S", SHAPES, "each entry, or on the matrix"),
+        ("Abs(x)", "x", SHAPES, "several meanings"),
+        ("A[i]", "0", SHAPES, "takes two subscripts"),
+        ("x[0]", "0", SHAPES, "count from 1"),
+        ("det(A)", "0", SHAPES, "square matrix"),
+        ("tr(I)", "D", SHAPES, r"eye\(D\)"),
+        ("x", "x", [SHAPES, "x in R^N"], "two shapes"),
+        ("x", "x", [SHAPES, "S > 0"], "two meanings between matrices"),
+        ("Sum(x[i]*y[i], i)", "0", SHAPES, "may run to D or to N"),
+        ("E(X)", "X", "", "Nothing is random.*X ~ p"),
+        ("E(X)", "0", "X ~ p, X ~ q", "two laws"),
+        ("E(y)", "0", "x ~ p, y ~ Normal(x, 1)", "cannot be random"),
+        ("E(X[N + 1])", "E(X[1])", "X[i] ~ p for all i in 1..N", "outside the range"),
+    ],
+)
+def test_a_refusal_names_its_cause(lhs, rhs, given, message):
+    with pytest.raises(lb.FormulaError, match=message):
+        lb.check(lhs, rhs, given)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given", "advice"),
+    [
+        ("log(e^2)", "2", "", "Euler's number"),
+        ("grad(S*x, x)", "S", SHAPES, "two ways"),
+        ("Sum(c, i)/N", "c", "", "If it has N terms"),
+        ("n/n", "1", r"$n \in \mathbb{N}$", "n >= 1"),
+        (r"$p(x \mid z)$", r"$p(z \mid x)$", "x = z", "different functions"),
+        ("grad(r^T*r, x)", "-2*A^T*r", [SHAPES, "r = y - A*x"], r"r := y - A\*x"),
+    ],
+)
+def test_a_verdict_that_depends_on_the_reading_is_not_given(lhs, rhs, given, advice):
+    verdict = lb.check(lhs, rhs, given)
+    assert verdict.status == "undecided"
+    assert re.search(advice, verdict.reason)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given", "need"),
+    [
+        ("S*S^(-1)", "I", SHAPES, "det(S) != 0"),
+        ("grad(x^T*S*x, x)", "2*S*x", SHAPES, "S = S^T"),
+        ("E(X*Y)", "E(X)*E(Y)", "X ~ p, Y ~ q", "X ⊥ Y"),
+        ("Var(Sum(X[i], (i, 1, N)))", "N*Var(X[1])", "X[i] ~ p", "X[i] ⊥ X[j]"),
+    ],
+)
+def test_the_missing_assumption_is_named(lhs, rhs, given, need):
+    assert lb.check(lhs, rhs, given).needs == (lb.parse(need),)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given", "stated"),
+    [
+        ("E(2*X)", "2*E(X)", "X ~ p", "assumed to be finite"),
+        ("E(t)", "p", "t ~ Bern(p)", "0 <= p <= 1"),
+        ("E(q(z)/q(z), z ~ q)", "1", "q(z) > 0", "Integral(q(z), (z, -oo, oo)) = 1"),
+        ("(S*x)[j]", "Sum(S[j, k]*x[k], (k, 1, D))", SHAPES, "1 <= j <= D"),
+        ("grad(A*x, x)", "A", SHAPES, "a column for each variable"),
+        ("grad(A*x, x)", "A^T", SHAPES, "a row for each variable"),
+        ("Sum(u[i], i)", "Sum(u[j], j)", "", "the whole of its array"),
+    ],
+)
+def test_a_proof_states_what_its_notation_assumed(lhs, rhs, given, stated):
+    verdict = lb.check(lhs, rhs, given)
+    assert verdict and stated in str(verdict)
+
+
+def shown(verdict, name):
+    """A matrix, as the verdict prints it."""
+    text = str(verdict).partition(f" {name} = [")[2].partition("]]")[0]
+    return np.array([[Fraction(entry) for entry in row.split(",")] for row in text[1:].split("], [")], float)
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "sides"),
+    [
+        ("A*B", "B*A", lambda a, b: (a @ b, b @ a)),
+        ("(A*B)^(-1)", "A^(-1)*B^(-1)", lambda a, b: (np.linalg.inv(a @ b), np.linalg.inv(b @ a))),
+        (
+            "det(A + B)*I",
+            "(det(A) + det(B))*I",
+            lambda a, b: [
+                np.linalg.det(a + b) * np.eye(len(a)),
+                (np.linalg.det(a) + np.linalg.det(b)) * np.eye(len(a)),
+            ],
+        ),
+    ],
+)
+def test_numpy_redoes_a_counterexample_from_its_printed_matrices(lhs, rhs, sides):
+    lhs, rhs = (side.replace("*I", "*eye(D)") for side in (lhs, rhs))
+    verdict = lb.check(lhs, rhs, "A, B in R^(D x D), det(A) != 0, det(B) != 0")
+    entry = tuple(
+        int(place) - 1 for place in str(verdict).partition("entry (")[2].partition(")")[0].split(",")
+    )
+    left, right = (side[entry] for side in sides(shown(verdict, "A"), shown(verdict, "B")))
+    found = verdict.counterexample
+    assert [left, right] == pytest.approx([float(Fraction(found.lhs)), float(Fraction(found.rhs))])
+    assert left != pytest.approx(right)
+
+
+def test_a_counterexample_about_a_mean_is_redone_by_hand():
+    verdict = lb.check("E(X^2)", "E(X)^2", "X ~ p")
+    assert "Take 2 outcomes, with probabilities 1/2 and 1/2." in str(verdict)
+    values = np.array([float(value.expr) for value in verdict.counterexample.values.values()])
+    assert Fraction(verdict.counterexample.lhs) == (values**2).mean()
+    assert Fraction(verdict.counterexample.rhs) == values.mean() ** 2
+
+
+@pytest.mark.parametrize(
+    ("text", "function", "ends"),
+    [
+        ("x^3*Normal(x, 1, 2)", lambda x: x**3 * mpmath.npdf(x, 1, mpmath.sqrt(2)), "-oo, oo"),
+        (
+            "Normal(x, 1, 4)*log(Normal(x, 0, 1))",
+            lambda x: mpmath.npdf(x, 1, 2) * mpmath.log(mpmath.npdf(x)),
+            "-oo, oo",
+        ),
+        ("(exp(x) - x)^2*exp(-x^2)", lambda x: (mpmath.exp(x) - x) ** 2 * mpmath.exp(-(x**2)), "-oo, oo"),
+        ("(1 + x)^2/exp(3*x)", lambda x: (1 + x) ** 2 / mpmath.exp(3 * x), "2, oo"),
+        ("x*exp(x/2)", lambda x: x * mpmath.exp(x / 2), "-oo, 1"),
+        ("x^4 - x*exp(-x)", lambda x: x**4 - x * mpmath.exp(-x), "-1, 2"),
+    ],
+)
+def test_an_exact_integral_agrees_with_quadrature_to_25_digits(text, function, ends):
+    arithmetic = Arithmetic(128, 10**6)
+    value = Integrator(Fraction, arithmetic, set()).value(
+        unfold(lb.parse(f"Integral({text}, (x, {ends}))")), {}
+    )
+    with mpmath.workdps(30):
+        low, high = (mpmath.mpf(end.strip().replace("oo", "inf")) for end in ends.split(","))
+        expected = mpmath.quad(function, [low, high] if low > -mpmath.inf else [low, -3, 0, high])
+        bounds = arithmetic.enclose(value)
+        assert all(abs(mpmath.mpf(end) - expected) < 1e-25 for end in (bounds.low, bounds.high))
+
+
+def test_a_derivation_keeps_its_shapes_and_its_random_symbols():
+    steps = lb.Derivation("E(norm(y - A*x)^2)", [SHAPES, "y ~ p"])
+    steps = steps.step("E(y^T*y) - 2*x^T*A^T*E(y) + norm(A*x)^2", "Expand, and take the mean of each term.")
+    with pytest.raises(lb.StepError, match="is false"):
+        steps.step("norm(E(y) - A*x)^2", "This drops the variance.")
+
+
+@pytest.mark.parametrize(
+    ("wrap", "start"),
+    [
+        ("Var({})", "X"),
+        ("({})^8", "S"),
+        ("x[{}]", "j"),
+        ("f(x*{})", "c"),
+        ("Normal(x*{}, x, S)", "c"),
+    ],
+)
+def test_what_grows_without_bound_when_written_out_is_refused(wrap, start):
+    for _ in range(16):
+        start = wrap.format(start)
+    with pytest.raises(lb.FormulaError, match="smaller steps"):
+        lb.check(start, "0", [SHAPES, "X ~ p"])
