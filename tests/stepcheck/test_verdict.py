@@ -40,7 +40,7 @@ def test_a_counterexample_can_be_redone_by_hand():
 def test_undefined_tiny_and_rounded_values_are_told_as_such():
     x = lb.parse("x")
     found = Counterexample({x: lb.parse("1.414")}, None, "2.5e-12", frozenset({x}))
-    shown = lb.Verdict("refuted", x, x, None, found)._repr_markdown_()
+    shown = lb.Verdict("refuted", x, x, lb.check(x, x).claim, found)._repr_markdown_()
     assert r"(rounded), the left side is undefined and the right side is $2.5 \times 10^{-12}$" in shown
 
 
