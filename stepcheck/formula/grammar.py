@@ -195,7 +195,10 @@ class Parser(Cursor):
             case "|" | "‖" if token.style in ("", "opens"):
                 return self._between_bars(token)
             case "frac" if not operators.sees_derivative(self):
-                return tree.Quotient(self.single(self.pop()), self.single(self.pop()))
+                top = self.single(self.pop())
+                if not self.sees("{"):
+                    raise self.stray()
+                return tree.Quotient(top, self.single(self.pop()))
             case "cases":
                 return conditions.cases(self, token)
             case "frac" | "∂" | "∇" | "∫" | "sum" | "prod":

@@ -120,7 +120,9 @@ class _Printer:
             case tree.Power(base, exponent):
                 raised = self.small(exponent)
                 # Double braces tell a power from a transpose or a tag.
-                if any(base.free()) and (is_word(exponent) or (raised in ("T", "- T") and not self.has_t)):
+                if (any(base.free()) or base.name == "pi") and (
+                    is_word(exponent) or (raised in ("T", "- T") and not self.has_t)
+                ):
                     raised = f"{{{raised}}}"
                 return f"{self.base(base)}^{{{raised}}}"
             case tree.Transpose(tree.Power(base, Minus(Number("1")))):

@@ -40,7 +40,7 @@ _ONE_SIGN = re.compile(rf"{_COMMAND}|\S", re.DOTALL)
 _PROSE = re.compile(rf"\s*\{{[\s,(]*{_KEYWORD}", re.VERBOSE)
 _SWITCH = re.compile(r"\s*\\(rm|bf|cal)(?![A-Za-z])\s*([A-Za-z]+)\s*\}")
 _STAR = re.compile(r"\s*(?:\*|\\(?:ast|star)(?![A-Za-z])|\{\s*(?:\*|\\ast|\\star)\s*\})")
-_AFTER_INDEX = (["ᵀ"], ["T"], ["2"])  # as in x^{(i)T}
+_INDEX_AND_POWER = re.compile(r"\^\{\([a-z]\)\s*(?:T|2|\\top|\\intercal)\s*\}")  # as in x^{(i)T}
 _ONE_IN_SET = re.compile(r"\s*1\s*(?:\\right)?\\\}")  # the rest of {±1}
 _MARKS = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&", r"\bullet": "•"}
 
@@ -260,9 +260,7 @@ class _Scanner:
                 inside = self.script(False)
                 if is_name and inside[1:] and inside[0].text == "*":  # as in w^{*T}
                     parts, inside = [*parts, Token("name", "star", place)], inside[1:]
-                elif [each.kind for each in inside[:3]] == ["(", "name", ")"] and [
-                    each.text for each in inside[3:]
-                ] in _AFTER_INDEX:
+                elif is_name and _INDEX_AND_POWER.match(self.text, place):
                     above, inside = [*above, power, *enclosed("{", inside[:3], place)], inside[3:]
                 if inside and all(token.kind in ("'", "ᵀ") for token in inside):
                     above += inside
