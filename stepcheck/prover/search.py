@@ -16,7 +16,7 @@ from stepcheck.prover.goals import Goal, Ways
 from stepcheck.prover.lookup import facts_about
 from stepcheck.prover.shapes import times
 from stepcheck.prover.strategies import splits
-from stepcheck.prover.terms import Product, Stuck
+from stepcheck.prover.terms import Binder, Product, Stuck, parts
 from stepcheck.prover.termwise import by_cauchy_schwarz, termwise
 
 DEEPEST_SEARCH = 4
@@ -78,7 +78,8 @@ def _search(context: Context, term: Expr, signs: Signs, depth: int) -> bool:
         finally:
             ledger.depth -= 1
     # Multiplied out, a covariance no longer shows its two factors.
-    as_written = [(by_cauchy_schwarz, goal._replace(term=term))] * (term != goal.term)
+    squared = any(part.is_Pow and isinstance(part.base, Binder) and part.exp == 2 for part in parts(term))
+    as_written = [(by_cauchy_schwarz, goal._replace(term=term))] * (squared and term != goal.term)
     for strategy, aim in [*as_written, *((each, goal) for each in STRATEGIES)] if depth else ():
         ledger.used = used
         with suppress(Stuck):

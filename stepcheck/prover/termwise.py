@@ -135,9 +135,10 @@ def by_cauchy_schwarz(goal: Goal) -> Ways:
     for total in atoms(written) if signs != JUST_ZERO else ():
         if isinstance(total, Sum | Integral) and len(pair := Mul.make_args(total.args[0])) <= 2:
             a, b = (*pair, S.One)[:2]
-            options = [] if b != 1 and (a.is_Pow or b.is_Pow) else [(a**2, b**2)]
+            squared = total**2 in parts(written)
+            options = [(a**2, b**2)] * (not (a.is_Pow or b.is_Pow) or (squared and b == 1))
             index = context.variable(total, total)
-            for weight, value in ((a, b), (b, a)) if options and total**2 in parts(written) else ():
+            for weight, value in ((a, b), (b, a)) if options and squared else ():
                 if context.allows(
                     "weighted squares", context.signs(substitute(weight, total.args[1], index)) <= NONNEGATIVE
                 ):
