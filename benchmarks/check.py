@@ -61,9 +61,8 @@ def print_kinds():
         steps = [line.split("|")[1:] for line in text.splitlines() if line[:1] in ("T", "F")]
         times = [timed(lb.check, lhs, rhs, given, sign.strip())[1] * 1e3 for lhs, sign, rhs, given in steps]
         medians.append(statistics.median(times))
-        print(
-            f"| {kind} | {len(times)} | {medians[-1]:.0f} ms | {max(times):.0f} ms | {medians[-1] / medians[0]:.1f}x |"
-        )
+        spread = f"{medians[-1]:.0f} ms | {max(times):.0f} ms"
+        print(f"| {kind} | {len(times)} | {spread} | {medians[-1] / medians[0]:.1f}x |")
     print()
 
 

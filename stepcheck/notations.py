@@ -34,7 +34,8 @@ def _meanings(step: Step, claim: Claim, refuted: bool) -> Iterator[tuple[Step, s
         return
     if claim.wording.by_letter:
         ways = "If they are one function, give it another name, such as f."
-        advice = f"As in probability, {' and '.join(claim.wording.by_letter)} are read as different functions. {ways}"
+        uses = " and ".join(claim.wording.by_letter)
+        advice = f"As in probability, {uses} are read as different functions. {ways}"
         yield replace(step, by_letter=False), advice
     if naturals := [node.value for node in find(tree.Natural, *step.givens) if not node.sizes]:
         positive = tuple(Comparison(">=", value, tree.number(1)) for value in naturals)

@@ -1,6 +1,6 @@
 """Vectors and matrices inside a claim, where every formula stands for one number.
 
-A matrix is held as the formula for its entry (ROW, COLUMN). A vector has one column, and a number one row too.
+A matrix is the formula for its entry (ROW, COLUMN). A vector has one column, and a number one row too.
 """
 
 from __future__ import annotations

@@ -37,7 +37,7 @@ def _as_meant(formula: Formula) -> Formula:
 
 
 def _name_numbered(draft: Draft) -> None:
-    """W[1] and W[2] may differ in shape, and X[1] and X[2] in law. So each is a name, unless there is a W[i]."""
+    """W[1] and W[2] may differ in shape, and X[1] and X[2] in law. Each is a name, if there is no W[i]."""
     declared: list[Formula] = [node.value for node in find(tree.Typed, *draft.formulas) if node.sizes]
     declared += [each for node in find(tree.Drawn, *draft.formulas) for each in node.variables]
     declared += [each for node in find(tree.Independent, *draft.formulas) for each in node.args]

@@ -83,7 +83,7 @@ def is_rough(part: Expr) -> bool:
 
 
 def nearby(context: Context, variables: Sequence[Expr]) -> Context:
-    """What still holds once the variables move a little: a fact without them, or a strict and continuous one."""
+    """What holds once the variables move a little: a fact without them, or a strict and continuous one."""
 
     def lasts(fact: Fact) -> bool:
         moving = [part for part in parts(fact.term) if any(varies(part, each) for each in variables)]

@@ -176,7 +176,7 @@ def _solve(context: Context, fact: Fact) -> bool:
 
 
 def _as_product(atom: Expr, equation: Expr) -> tuple[bool, int]:
-    """Rewriting products ends if it takes an array away, as XᵀXw for Xᵀy does, or else if it shortens them."""
+    """Rewriting products ends if it takes an array away, as XᵀXw for Xᵀy does, or if it shortens them."""
     if not isinstance(atom, Chain):
         return False, 0
     elsewhere = {name for other in atoms(equation) if other != atom for name in names_in(other)}

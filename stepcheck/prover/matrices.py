@@ -102,7 +102,7 @@ def _inverted(table: Table, row: Expr, column: Expr) -> Expr | None:
 
 
 def _scaled(context: Context, table: Table) -> tuple[Table, Expr, bool]:
-    """One form for all multiples of a matrix and of its transpose; its scale; and whether it is transposed."""
+    """One form for all multiples of a matrix and its transpose; the scale; and whether it is transposed."""
     forms = []
     for transposed in False, True:
         body, row, column, scale, _ = _matrix(context, table, transposed)

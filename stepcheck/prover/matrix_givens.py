@@ -62,7 +62,7 @@ def factored(claim: Claim) -> Claim:
 
 
 def _inverse_pair(given: Given) -> list[Table]:
-    """The A and B of a given A*B = I for square matrices. Their determinants show that both are invertible."""
+    """The A and B of a given A*B = I for square matrices. Their determinants show that both invert."""
     sides = given.condition.args if tree.relation_of(given.condition) == "=" else ()
     for product, other in zip(sides, sides[::-1], strict=True):
         if isinstance(product, ProductEntry) and other == identity(None).body:

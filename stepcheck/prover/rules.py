@@ -206,8 +206,8 @@ RULES: dict[str, dict[str, Rule]] = {
             r"diagonal matrix is inverted entry by entry, and one of at most 3 rows by its cofactors."
         ),
         "determinant": Rule(
-            r"$\det A^\top = \det A$, $\det cA = c^D \det A$ and $\det A^{-1} = 1/\det A$. That of a diagonal "
-            "matrix is the product of its diagonal, and that of at most 3 rows is written out."
+            r"$\det A^\top = \det A$, $\det cA = c^D \det A$ and $\det A^{-1} = 1/\det A$. That of a "
+            "diagonal matrix is the product of its diagonal, and that of at most 3 rows is written out."
         ),
         "square factors": Rule(
             r"$\det AB = \det A \det B$ and $(AB)^{-1} = B^{-1} A^{-1}$.", "$A$ and $B$ are square"
@@ -245,8 +245,8 @@ RULES: dict[str, dict[str, Rule]] = {
             "a given says that $X$ and $Y$ are independent",
         ),
         "Gaussian": Rule(
-            r"$X \sim \mathcal{N}(m, v)$ is $m + \sqrt{v} \, \varepsilon$, and a mean over $\varepsilon$ is an "
-            "integral against the standard density."
+            r"$X \sim \mathcal{N}(m, v)$ is $m + \sqrt{v} \, \varepsilon$, and a mean over $\varepsilon$ "
+            "is an integral against the standard density."
         ),
         "Bernoulli": Rule(r"For $t \sim \mathrm{Bern}(p)$, $\mathbb{E}[f(t)] = p f(1) + (1 - p) f(0)$."),
     },

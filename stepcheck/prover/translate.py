@@ -308,7 +308,7 @@ class Scope:
         return replace(self, bound={**self.bound, node.index.name: index}, implied=implied).term(node.body)
 
     def _all_around(self, node: tree.Binder) -> Expr:
-        """Inside a derivative, an integral or a series is first worked out, from what holds near the point."""
+        """Inside a derivative, an integral or a series is worked out from what holds near the point."""
         outcomes = tree.free_names([node], tree.Symbol)
         for use in (use for use in node.free() if use.name in self.context.chance.draws):
             if use.args[0].name in outcomes and use.mentions(self.moving):

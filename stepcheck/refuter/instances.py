@@ -1,8 +1,9 @@
 """Which instances of the givens a point must meet, so that it extends to every entry.
 
-A for-all symbol with a range takes every value in it. Where one with none is only ever a whole subscript or argument, it is enough to check every combination
-of the subscripts in use: each other entry can copy one of those. Where it is used in any other way, the
-given must fix or bound an array that no remaining given mentions, so that it can be continued at will.
+A for-all symbol with a range takes every value in it. Where one with no range is only ever a whole subscript
+or argument, it is enough to check every combination of the subscripts in use: each other entry can copy one
+of those. Where it is used in any other way, the given must fix or bound an array that no remaining given
+mentions, so that it can be continued at will.
 """
 
 from collections.abc import Iterator

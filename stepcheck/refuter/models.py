@@ -1,4 +1,4 @@
-"""The refuter's whole search. A claim about all distributions is tried on a few kinds that can be worked out."""
+"""The whole search. A claim about all distributions is tried on a few kinds that can be worked out."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -151,7 +151,7 @@ class Outcomes:
 
 
 def _has_slope(node: Formula) -> bool:
-    """A derivative holds a sample fixed as its law moves, so the sample cannot be written by its parameters."""
+    """A derivative holds a sample fixed as its law moves, so the sample cannot be standardized."""
     return bool(find(tree.Derivative, node))
 
 

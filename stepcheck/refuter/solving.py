@@ -18,8 +18,9 @@ Equation = tuple[Formula, Bindings]  # a formula that is to be 0
 def solve(equation: Equation, slopes: dict[Cell, Real], evaluator: Evaluator, root: int) -> Real:
     """The h for which moving each cell by slope * h meets the equation exactly, if it is then defined.
 
-    This undoes one operation after another until what is left is a line or a parabola in h. For exp(2*x) - 5 = 0 it
-    undoes the sum and the exp, and is left with 2*x = log(5). `root` is the sign to give to a square root.
+    This undoes one operation after another until what is left is a line or a parabola in h. For
+    exp(2*x) - 5 = 0 it undoes the sum and the exp, and is left with 2*x = log(5). `root` is the sign to give
+    to a square root.
     """
     (node, scope), arithmetic = equation, evaluator.arithmetic
     target: Any = ZERO
