@@ -86,13 +86,20 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
         else []
     )
     if any(size.name.startswith("#") for size in find(Symbol, *lines)):
-        said.append(sentence("A sum with no limits starts at 1, and runs over the whole of its array."))
+        ends = sorted({end for claim in claims for end in claim.wording.ends}, key=str)
+        reach = (
+            sentence("ends at ", joined(ends, last=" or ")) if ends else "runs over the whole of its array"
+        )
+        said.append(sentence("A sum with no limits starts at 1, and ", reach, "."))
     for layout in {claim.wording.layout for claim in claims} - {""}:
         said.append(sentence(f"The derivative of a vector by a vector has a {layout} for each variable."))
-    if any(
-        map(_is_open_average, (part for claim in claims for part in find(tree.Integral, *claim.formulas)))
-    ):
-        said.append(sentence("Every expectation and integral that is used is assumed to be finite."))
+    integrals = (part for claim in claims for part in find(tree.Integral, *claim.formulas))
+    if averages := list(filter(_is_open_average, integrals)):
+        double = any(_is_double(each) for each in averages)
+        absolutely = ", and a double one to converge absolutely" * double
+        said.append(
+            sentence(f"Every expectation and integral that is used is assumed to be finite{absolutely}.")
+        )
     if real:
         said.append(_arbitrary(real, [unfold(line) for line in lines]))
     if fixed := list(dict.fromkeys(_held_fixed(lines, written))):
@@ -104,6 +111,10 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
 
 def _is_open_average(integral: tree.Integral) -> bool:
     return any(integral.index in use.free() for use in find(Apply, integral.body))
+
+
+def _is_double(integral: tree.Integral) -> bool:
+    return any(integral.index in inner.free() for inner in find(tree.Integral, integral.body))
 
 
 def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:

@@ -21,6 +21,7 @@ class Wording(NamedTuple):
     random: Collection[str] = ()
     layout: str = ""
     by_letter: tuple[str, ...] = ()
+    ends: Collection[Formula] = ()
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,19 @@ def claim_of(step: Step) -> Claim:
         del traits[Key(Symbol, name)]
 
     def stated(condition: Formula) -> Given:
+        names = general | {name for written, name in draft.general if written == condition}
         return Given(
-            condition, tuple(sorted(general & free_names([condition], Symbol) - draft.random)), condition
+            condition, tuple(sorted(names & free_names([condition], Symbol) - draft.random)), condition
         )
 
     lhs, rhs = draft.lines[-2:]
     claim = Claim(lhs, rhs, step.relation, tuple(givens), traits, draft.shapes, draft.entry, draft.chance)
     wording = Wording(
-        tuple(map(stated, [*written, *draft.implied])), draft.random, draft.layout, draft.by_letter
+        tuple(map(stated, [*written, *draft.implied])),
+        draft.random,
+        draft.layout,
+        draft.by_letter,
+        draft.ends,
     )
     return replace(claim.changed(lambda formula: _plain(formula, arrays)), wording=wording)
 

@@ -57,7 +57,10 @@ def _values(found: Counterexample, claim: Claim) -> list[Span]:
 
 
 def _shown(unknown: Formula) -> Formula:
-    """A sum with no limits ends at a size that nobody named."""
+    """Nobody named the end of a sum with no limits, or the outcome at which a random side is taken."""
+    if unknown.name.startswith("#outcome"):
+        _, draw, copy = unknown.name.split()
+        return Entry("outcome", number(int(draw) + 1), *[Number(copy)] * (copy != "1"))
     return Symbol(f"last_{unknown.name[1:]}") if unknown.name.startswith("#") else unknown
 
 

@@ -22,6 +22,14 @@ def varying(givens: Iterable[Given], parameters: Iterable[str]) -> set[str]:
     return names
 
 
+def moving_with(claim: Claim, parameters: Iterable[str]) -> set[str]:
+    """What varies with the parameters. If one random variable does, so do all that share its law."""
+    names, draws = varying(claim.givens, parameters), claim.chance.draws
+    laws = {draw.law for name, draw in draws.items() if name in names}
+    alike = {name for name, draw in draws.items() if draw.law in laws}
+    return names if alike <= names else moving_with(claim, names | alike)
+
+
 def _equations(condition: Formula) -> Iterator[Formula]:
     for node in condition.walk():
         negated = tree.relation_of(node) == "!=" and node is not condition  # it may be under a "not"
@@ -42,7 +50,7 @@ def compared_optimizers(claim: Claim) -> tuple[Formula, Formula, set[str]] | Non
     if not (claim.relation == "=" and isinstance(left, tree.Optimizer) and isinstance(right, tree.Optimizer)):
         return None
     names, others = ({each.name for each in side.parameters} for side in (left, right))
-    return (left.loss, right.loss, varying(claim.givens, names)) if names == others else None
+    return (left.loss, right.loss, moving_with(claim, names)) if names == others else None
 
 
 def check_constants(line: Formula, givens: Sequence[Formula], parameters: Sequence[str]) -> None:

@@ -23,6 +23,7 @@ from stepcheck.formula.tree import (
     free_names,
     number,
 )
+from stepcheck.lowering.declarations import open_givens
 from stepcheck.lowering.densities import write_densities
 from stepcheck.lowering.draft import Draft, Draw, Given
 
@@ -36,11 +37,15 @@ class Mean(tree.Integral):
 
 def write_chance(draft: Draft) -> None:
     draft.change(_as_expectations)
-    write_densities(draft)
-    for drawn in find(Drawn, *draft.formulas):
-        for condition in _needs_of(drawn.law):
+    for node, bound in [place for formula in draft.formulas for place in formula.scopes()]:
+        for condition in _needs_of(node.law) if isinstance(node, Drawn) else ():
+            indices = {each.index.name for each in find(tree.Binder, *draft.formulas)} & bound
+            for name in sorted(indices & free_names([condition], Symbol)):
+                condition = tree.ForAll(condition, Symbol(name))
             draft.assume(condition)
+    open_givens(draft)
     _declare_supports(draft)
+    write_densities(draft)
     random = _RandomVariables(draft)
     draft.random |= random.declared.keys()
     draft.lines = [random.written(line, OUTCOME) for line in draft.lines]
@@ -101,22 +106,10 @@ class _RandomVariables:
         self.declared: dict[str, tuple[Formula, tuple[Formula, ...]]] = {}  # a name's pattern and parameters
         for drawn, given in draft.take(Drawn):
             self._declare(drawn, given)
-        for pair, _ in draft.take(tree.Independent):
-            self._part(*pair.args)
-        equations = [given.condition for given in draft.givens if tree.relation_of(given.condition) == "="]
-        for head, body in [each.args[::way] for each in equations for way in (1, -1)] * len(equations):
-            if isinstance(head, Symbol | tree.Entry) and self._holds_random(body):
-                self.declared.setdefault(head.name, (head, ()))
-        if any(self._holds_random(each) for _, parameters in self.declared.values() for each in parameters):
-            raise OutOfReach("The parameters of a law cannot be random. Write y = m + e, and give e its law.")
-
-    def _holds_random(self, node: Formula) -> bool:
-        if isinstance(node, Expectation) and not node.drawn:
-            return False
-        if isinstance(node, Symbol | tree.Entry) and node.name in self.declared:
-            return True
-        parts = node.scoped_args(frozenset())
-        return any(self._holds_random(arg.swapped(dict.fromkeys(map(Symbol, b), ONE))) for arg, b in parts)
+        for pair, given in draft.take(tree.Independent):
+            self._part(given, *pair.args)
+        for name in draft.random - self.declared.keys():  # an equation defines these
+            self.declared[name] = Symbol(name), ()
 
     def _draw(self, drawn: Drawn, names: tuple[str, ...]) -> Draw:
         law, first = drawn.law, drawn.variables[0]
@@ -132,11 +125,9 @@ class _RandomVariables:
     def _declare(self, drawn: Drawn, given: Given) -> None:
         first = drawn.variables[0]
         if any(each.name in self.declared for each in drawn.variables):
-            raise FormulaError(f"{first} is given two laws. Remove one.")
-        alike = all(each.args == first.args and not isinstance(each, Apply) for each in drawn.variables)
-        if not alike or len({arg for arg in first.args if isinstance(arg, Symbol)}) < len(first.args):
+            raise FormulaError(f"{first.name} is given two laws. Remove one.")
+        if any(each.args != first.args or isinstance(each, Apply) for each in drawn.variables):
             raise OutOfReach("Give a law to plain names, or to every entry at once, as in (x[i], y[i]) ~ p.")
-        self._check_ranges(drawn, given)
         if tree.is_call(drawn.law, "Bern", 2):
             self.draft.givens.append(given.stating(tree.Member(first, ZERO, ONE)))
         self._register(self._draw(drawn, tuple(f"#{each.name}" for each in drawn.variables)))
@@ -144,39 +135,29 @@ class _RandomVariables:
             each.name: (each, drawn.law.args[len(drawn.variables) :]) for each in drawn.variables
         }
 
-    def _check_ranges(self, drawn: Drawn, given: Given) -> None:
-        """A law for x[1] to x[N] is taken as one for all, so the step may use no other entry."""
-        formulas, names = self.draft.formulas, [each.name for each in drawn.variables]
-        for span in (span for span in given.ranges if span.symbol in drawn.variables[0].args):
-            place = drawn.variables[0].args.index(span.symbol)
-            for at in {use.args[place] for use in find(tree.Entry, *formulas) if use.name in names} - {*span}:
-                limits = {node.limits for node in find(tree.Counted, *formulas) if node.index == at}
-                if not isinstance(at, Symbol) or limits - {span[1:]}:
-                    raise OutOfReach(
-                        f"The entry {at} of {names[0]} may lie outside the range that has a law."
-                    )
-                for bound in span._replace(symbol=at).bounds * (at.name in free_names(self.draft.lines)):
-                    self.draft.assume(bound)
-
-    def _part(self, *pair: Formula) -> None:
+    def _part(self, given: Given, *pair: Formula) -> None:
         for each in pair:
             if each.name not in self.declared:  # with no law, the entries of a family need not be alike
                 if each.args:
-                    raise OutOfReach(f"Give {each} a law, as in {each} ~ p.")
+                    raise OutOfReach(f"Give {each.name} a law, as in {each.name}[i] ~ p.")
                 self._declare(Drawn(tree.Law(f"#{each.name}"), each), Given(tree.TRUE, (), tree.TRUE))
         first, second = (self.chance.draws[f"#{each.name}"] for each in pair)
         places = [arg for each in pair for arg in each.args]
         apart = len(set(places)) == len(places)
-        if not all(isinstance(arg, Symbol) for arg in places) or not (apart or pair[0].args == pair[1].args):
-            raise OutOfReach(
-                "Say of whole names or of any two entries that they are independent: x[i] ⊥ x[j]."
-            )
+        whole = [len(each.args) in (0, draw.own) for each, draw in zip(pair, (first, second), strict=True)]
+        if not all(whole) or not (apart or pair[0].args == pair[1].args):
+            ways = "Say it of whole names, or of any two of a family, as in x[i] ⊥ x[j]."
+            raise OutOfReach(f"No rule covers {given.written}. {ways}")
         if first != second:
             self.chance.independent[frozenset(f"#{each.name}" for each in pair)] = not apart
         elif len(first.names) == 1 and len(places) == 2 * first.own == 2 and apart:
             self._register(first._replace(sampled=True))
+            if {place.name for place in places} <= free_names(self.draft.lines, Symbol):
+                self.draft.assume(Comparison("!=", *places))
         else:
-            raise OutOfReach(f"{pair[0]} and {pair[1]} are drawn together. Give each a law of its own.")
+            raise OutOfReach(
+                f"No rule covers {given.written}, for values drawn together. Give each its own law."
+            )
 
     def written(
         self, node: Formula, outcome: Symbol, bound: dict[str, Formula | None] | None = None
@@ -193,9 +174,7 @@ class _RandomVariables:
             return value.with_args(*value.args, *node.args) if value else node
         pattern, parameters = self.declared[node.name]
         if len(node.args) < len(pattern.args):
-            raise FormulaError(
-                f"{pattern} is random, but {node} has no such subscripts. Write it in one way."
-            )
+            raise FormulaError(f"{node.name} is a family of random variables. Give it its subscript.")
         picked = {slot.name: arg for slot, arg in zip(pattern.args, node.args, strict=False)}
         parameters = tuple(self.written(substitute(each, picked), outcome, bound) for each in parameters)
         value = Apply(f"#{node.name}", outcome, *parameters, *node.args)

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from stepcheck.conventions import outermost_symbols, sizes_in
 from stepcheck.formula import tree
 from stepcheck.formula.shapes import Shapes, declared_shapes, entry_places, shape_of
 from stepcheck.formula.substitution import substitute
-from stepcheck.formula.traits import INTEGER, REAL, Traits
+from stepcheck.formula.traits import COUNT_NAMES, INTEGER, REAL, Traits
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, OutOfReach, Symbol, find, number
 from stepcheck.lowering.draft import Draft, Given, Range
 
+_SIZES = {*"NnKMmDdTCV"}  # beside a sum that ends at one of these, a sum with no limits ends there too
 _TRAITS = {tree.Real: REAL, tree.Whole: INTEGER, tree.Natural: Traits({"integer", "nonnegative"})}
 
 
@@ -17,19 +19,40 @@ def read_declarations(draft: Draft) -> None:
     draft.change(_as_meant)
     _name_numbered(draft)
     draft.shapes = declared_shapes(draft.formulas[len(draft.lines) :], draft.lines)
-    draft.givens = [each for given in draft.givens for each in _opened(given, draft.shapes)]
-    free = tree.free_names(draft.lines, Symbol)
+    open_givens(draft)
+    sizes = tree.free_names(size for shape in draft.shapes.values() for size in shape[:2])
+    for node in (node for node in find(tree.Binder, *draft.formulas) if node.index.name in sizes):
+        raise FormulaError(f"{node.index} is both an index and a size. Give one of them another name.")
     for typed, given in draft.take(tree.Typed):
         value, traits = typed.value, _TRAITS[type(typed)]
         if typed.sizes and draft.shapes[value.name] != shape_of(typed):
             raise FormulaError(f"{value.name} is given two shapes. Remove one, or rename one of the two.")
-        general = all(isinstance(arg, Symbol) and arg.name not in free for arg in value.args)
-        if traits and (not general or given.ranges):
-            raise OutOfReach(f"Say {typed} of every entry, with an index that is not free in the step.")
+        if traits:
+            require_every(draft, given, value)
+        if traits and given.ranges:
+            raise OutOfReach(f"Say {given.written} of every entry, with no range.")
         kind = Entry if typed.sizes and isinstance(value, Symbol) else type(value)
         key = Key(kind, value.name, len(value.args) + sum(size != number(1) for size in typed.sizes))
         draft.traits[key] = draft.traits.get(key, REAL) | traits
     _size_sums(draft)
+
+
+def open_givens(draft: Draft) -> None:
+    """Turn each "for all" into the given's own list of such symbols."""
+    draft.givens = [each for given in draft.givens for each in _opened(given, draft.shapes)]
+
+
+def require_every(draft: Draft, given: Given, value: Formula) -> None:
+    """A kind of number or a law is declared for all entries at once, so its subscripts must be plain indices."""
+    others = [each.condition for each in draft.givens if not find(Entry, each.condition)]
+    particular = {*COUNT_NAMES, *sizes_in(draft.formulas)}.union(
+        *(outermost_symbols(each) for each in others if not isinstance(each, tree.Declaration))
+    )
+    names = {arg.name for arg in value.args if isinstance(arg, Symbol)} - particular
+    if len(names) < len(value.args):
+        ways = "Say it of every entry, with an index that has no other use, or add: for all i in 1..N."
+        raise OutOfReach(f"{given.written} speaks of some entries only. {ways}")
+    draft.general |= {(given.written, name) for name in names}
 
 
 def _as_meant(formula: Formula) -> Formula:
@@ -88,7 +111,14 @@ def _size_sums(draft: Draft) -> None:
             n for n in find(tree.Counted, *draft.formulas) if filled & _places(n) and n.lower == number(1)
         ]
         ends = [node.upper for node in alike if node.upper != size]
-        found = found or {end for end in ends if end not in unnamed} or set(ends[:1])
+        named = {end for end in ends if end not in unnamed}
+        if not found and named:
+            draft.ends |= named
+            if not all(end.name in _SIZES and end not in {node.index for node in sums} for end in named):
+                raise FormulaError(
+                    f"It is not clear where the sum over {own[0].index} ends. Give it its limits."
+                )
+        found = found or named or set(ends[:1])
         if len(found) > 1:
             sizes = " or to ".join(sorted(map(str, found)))
             raise FormulaError(f"The sum over {own[0].index} may run to {sizes}. Give it its limits.")

@@ -73,13 +73,12 @@ def write_densities(draft: Draft) -> None:
 
     declared = {drawn: law for drawn in find_declared(draft) if (law := density_of(drawn))}
     draft.givens = [given for given in draft.givens if given.condition not in declared]
-    random = {each.name for drawn in [*declared, *find_declared(draft)] for each in drawn.variables}
 
     def integrated(node: Formula) -> Formula:
         node = node.mapped(integrated)
         if not isinstance(node, tree.Expectation):
             return node
-        held = tree.free_names([node]) & random
+        held = tree.free_names([node]) & draft.random
         fitting = (
             d for d in declared if held and held <= {each.name for each in d.variables if not each.args}
         )
@@ -88,7 +87,6 @@ def write_densities(draft: Draft) -> None:
         return _over_the_line(tree.Times(law, node.values[0]), drawn.variables)
 
     draft.change(integrated)
-    draft.random |= {each.name for drawn in declared for each in drawn.variables}
     for name in {each.name for drawn in declared for each in drawn.variables} & tree.free_names(
         draft.formulas
     ):

@@ -73,6 +73,10 @@ class Draft:
     entry: tuple[Symbol, ...] = ()  # where the sides are arrays, the subscripts at which they are compared
     chance: Chance = field(default_factory=lambda: Chance({}, {}))
     random: set[str] = field(default_factory=set)  # the symbols that the givens call random
+    general: set[tuple[Formula, str]] = field(
+        default_factory=set
+    )  # a given, and an index that it holds for all of
+    ends: set[Formula] = field(default_factory=set)  # where the sums with no limits were taken to end
     layout: str = ""  # if it has the derivative of a vector by a vector: what each variable gets there
     by_letter: tuple[str, ...] = ()  # two uses of one name that it takes for two functions
 

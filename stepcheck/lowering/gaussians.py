@@ -54,16 +54,23 @@ def _value(drawn: tree.Drawn, draft: Draft) -> Formula:
     slopes = find(tree.Derivative, *draft.formulas)
     if any(node.variable.name in tree.free_names([drawn.law]) for node in slopes):
         raise OutOfReach(f"To differentiate here, write {x} as its mean plus a multiple of u ~ Normal(0, I).")
-    if isinstance(covariance, Times) and grid.rows is None and covariance.args[-1] == Symbol("I"):
-        variance = tree.combined(Times, covariance.args[:-1])
+    if grid.rows is None and covariance != Symbol("I"):
+        is_multiple = isinstance(covariance, Times) and covariance.args[-1] == Symbol("I")
+        variance = (
+            tree.combined(Times, covariance.args[:-1])
+            if is_multiple
+            else covariance.swapped({Symbol("I"): ONE})
+        )
         if not (isinstance(variance, tree.Power) and variance.exponent == tree.number(2)):
             draft.assume(Comparison(">", variance, ZERO))
         x = Times(Call("sqrt", variance), x)
     elif grid.body != identity(None).body:
         root = Symbol(unused_name("L", {part.name for part in find(Formula, *draft.formulas)}))
         draft.shapes[root.name] = Shape(shape.rows, shape.rows)
-        if not tree.free_names([covariance], Symbol) <= tree.free_names(draft.formulas, Symbol):
-            raise OutOfReach(f"The covariance {covariance} may not depend on an index. Give it a name.")
+        places = tree.free_names(arg for entry in find(tree.Entry, covariance) for arg in entry.args)
+        bound = {name for formula in draft.formulas for _, names in formula.scopes() for name in names}
+        if places or bound & tree.free_names([covariance]):
+            raise OutOfReach(f"The covariance {covariance} must be one fixed matrix, or a multiple of I.")
         draft.assume(Comparison("=", covariance, Times(root, tree.Transpose(root))))
         x = Times(root, x)
     return x if mean == ZERO else tree.Plus(mean, x)

@@ -16,6 +16,7 @@ from stepcheck.lowering.densities import name_by_letter
 from stepcheck.lowering.draft import Draft, Given
 from stepcheck.lowering.entries import write_entries
 from stepcheck.lowering.gaussians import standardize_vectors
+from stepcheck.lowering.laws import read_laws
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Step:
         parts = tree.find(Formula, *draft.formulas)
         if any(isinstance(part, tree.Declaration | tree.Average) or speaks_of_arrays(part) for part in parts):
             entries = partial(write_entries, across=self.across)
-            for lower in read_declarations, standardize_vectors, entries, write_chance:
+            for lower in read_declarations, read_laws, standardize_vectors, entries, write_chance:
                 lower(draft)
                 for formula in draft.formulas:
                     checked_size(formula)

@@ -218,7 +218,7 @@ def _cancelled(context: Context, matrix: Matrix, inverse: Link, row: Expr, colum
 
 
 def definiteness(context: Context, table: Table) -> Signs:
-    """The signs of zᵀMz for z ≠ 0, if they are never negative."""
+    """The signs of det M that follow from those of zᵀMz for z ≠ 0."""
     size = context.normal(table.limits[1])
     name = Name(Key(Entry, f"#direction {hash(size)}", 1))
     context.sizes[name] = (size,)
@@ -227,7 +227,11 @@ def definiteness(context: Context, table: Table) -> Signs:
     form = Sum.over(row, z * Sum.over(column, table.entry(row, column) * substitute(z, row, column)))
     apart = context.case(Sum.over(row, z**2), POSITIVE)
     signs = apart.signs(apart.normal(form))
-    return signs & NONNEGATIVE if signs and context.allows("definite", signs <= NONNEGATIVE) else ANY
+    if not (signs and context.allows("definite", signs <= NONNEGATIVE)):
+        return ANY
+    return (
+        POSITIVE if signs == POSITIVE else NONNEGATIVE
+    )  # a skew matrix has the form 0, and may be invertible
 
 
 def chain_signs(context: Context, chain: Expr) -> Signs:

@@ -81,12 +81,12 @@ def learn_shapes(context: Context, claim: Claim) -> list[Given]:
         context.sizes[Name(Key(Entry, name, shape.own + len(sizes)))] = tuple(
             map(Scope(context, {}).term, sizes)
         )
-    symmetries = [given for given in claim.givens if _is_symmetry(given)]
+    symmetries = [given for given in claim.givens if _is_symmetry(given, claim)]
     context.symmetric |= {Name(given.condition.args[0].key) for given in symmetries}
     return [given for given in claim.givens if given not in symmetries]
 
 
-def _is_symmetry(given: Given) -> bool:
+def _is_symmetry(given: Given, claim: Claim) -> bool:
     """Whether it says A = Aᵀ, of every A of a family."""
     match given.condition:
         case Comparison("=", Entry(name, (*own, row, column)), right) if right == Entry(
@@ -94,6 +94,7 @@ def _is_symmetry(given: Given) -> bool:
         ):
             every = sorted(each.name for each in (*own, row, column) if isinstance(each, Symbol))
             whole = {span.symbol for span in given.ranges} == {row, column} == {ROW, COLUMN}
+            whole &= all(claim.traits.get(each.key) == INTEGER for each in own)
             return whole and every == sorted(given.for_all) and len(every) == len(own) + 2
     return False
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from sympy import Expr, S
 
 from stepcheck.claim import Claim
-from stepcheck.dependence import varying
+from stepcheck.dependence import moving_with
 from stepcheck.formula import tree
 from stepcheck.formula.traits import SIGNS, Signs
 from stepcheck.formula.tree import Array, Formula, Key
@@ -81,7 +81,7 @@ def _proved(claim: Claim, context: Context) -> bool:
     names, others = ({parameter.name for parameter in side.parameters} for side in (left, right))
     if not context.allows("same parameters", names == others):
         raise Stuck("the two sides optimize over different parameters")
-    names = varying(claim.givens, names)
+    names = moving_with(claim, names)
     keys = [*(key for key in claim.traits if key.name in names), *(Key(Array, name) for name in names)]
     return same_minimizers(context, scope.term(left.loss), scope.term(right.loss), set(map(Name, keys)))
 
@@ -91,8 +91,8 @@ def _by_induction(context: Context, gap: Expr, signs: Signs) -> bool:
     stated = [fact.term for choice in context.choices for option in choice.alternatives for fact in option]
     stated += [fact.term for fact in context.assumed]
     stated += [gap for gaps in context.ranges.values() for gap in gaps]
-    for n in dict.fromkeys(part for limit in limits for part in parts(limit) if part.is_Symbol):
-        if not context.is_integer(n) or context.declared_signs(n) != {1}:
+    for n in dict.fromkeys(part for limit in limits for part in parts(limit) if isinstance(part, Name)):
+        if n.key.kind is not tree.Symbol or not context.is_integer(n) or context.declared_signs(n) != {1}:
             continue
         first, following = (substitute(gap, n, value) for value in (S.One, n + 1))
         starts = all(n not in parts(term) for term in stated) and is_shown(context, first, signs)

@@ -28,7 +28,7 @@ class Model(NamedTuple):
     claim: Claim
     words: Words
     stand_ins: list[Formula]
-    is_partial: bool = False  # whether only two of a family have values, so that "undefined" means nothing
+    is_partial: bool = False  # see Trials
 
 
 def models_of(claim: Claim) -> Iterator[Model]:

@@ -24,7 +24,7 @@ class Outcomes:
     def __init__(self, claim: Claim, weights: list[Fraction], together: bool):
         self.claim, self.weights, self.together = claim, weights, together
         self.draws, self.traits = claim.chance.draws, dict(claim.traits)
-        self.is_partial = False  # whether only two of a family have values
+        self.is_partial = False  # whether a side may be undefined here, where it is not in the claim
         self.names: dict[str, str] = {}  # of the function that lists each variable's values
         self.colours: dict[Draw, int] = {}  # draws of one colour share their outcome
         for draw in dict.fromkeys(self.draws.values()):
@@ -44,7 +44,10 @@ class Outcomes:
 
     def narrowed(self) -> Claim:
         sides, ranges = self._at(self._averaged(tree.Plus(self.claim.lhs, self.claim.rhs)), OUTCOME)
-        givens = [Given(bound, (), bound) for span in self._spans(ranges) for bound in span.bounds]
+        bounds = [bound for span in self._spans(ranges) for bound in span.bounds]
+        for chance in (value.args[1] for value in ranges.values() if self.draws[value.name].kind == "Bern"):
+            bounds += [Comparison("<", ZERO, chance), Comparison("<", chance, ONE)]
+        givens = [Given(bound, (), bound) for bound in bounds]
         for given in self.claim.givens:
             condition, ranges = self._at(self._averaged(given.condition), EVERY_OUTCOME)
             spans = (*given.ranges, *self._spans(ranges))
@@ -98,7 +101,7 @@ class Outcomes:
             copies = (draw.sampled or not self.together) and _differ(family, draw.parameters, draw.own)
             if (as_drawn and _differ(family, 0, draw.parameters)) or (copies and draw.own > 1):
                 raise CannotTell
-            self.is_partial |= copies
+            self.is_partial |= copies or draw.kind == "Bern"  # an outcome may have the probability 0
             cases: list[Formula] = []
             for copy in (ONE, TWO) if copies else (ONE,):
                 index = Symbol(f"{outcome.name} {self.colours[draw]} {copy.name}")

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from stepcheck.claim import Claim
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import Table
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.traits import REAL, Traits
@@ -32,6 +33,7 @@ def inlined(claim: Claim, names: Collection[str]) -> Claim:
             whole = (
                 every and len(head.args) == len(given.for_all) and (head.name[:1] == "#" or not given.ranges)
             )
+            whole &= not claim.traits.get(head.key)
             if isinstance(head, Apply) and head.name in names and whole and head.key not in _keys(body):
                 rest = replace(claim, givens=tuple(each for each in claim.givens if each is not given))
                 return inlined(rest.changed(lambda formula: _put(formula, {head.key: (head, body)})), names)  # noqa: B023
@@ -55,11 +57,15 @@ def integrated(claim: Claim) -> dict[Key, dict[int, set[int]]]:
     found: dict[Key, dict[int, set[int]]] = {}
     for node in find(tree.Integral, *claim.formulas):
         for use in find(Apply, node.body):
-            for place in (place for place, arg in enumerate(use.args) if node.index in arg.free()):
+            for place in (place for place, arg in enumerate(use.args) if _runs_along(node.index, arg)):
                 found.setdefault(use.key, {}).setdefault(place, set()).update(
                     map(tree.infinite_sign, node.limits)
                 )
     return found
+
+
+def _runs_along(index: Symbol, argument: Formula) -> bool:
+    return index in argument.free() and not isinstance(argument, Table)
 
 
 def with_stand_ins(claim: Claim) -> tuple[Claim, list[Formula]]:

@@ -1,0 +1,134 @@
+"""Which names are random. A use of a law that has two readings, or that no rule covers, is refused here."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from stepcheck.formula import tree
+from stepcheck.formula.traits import COUNT
+from stepcheck.formula.tree import Drawn, Entry, Formula, FormulaError, OutOfReach, Symbol, find, free_names
+from stepcheck.lowering.declarations import require_every
+from stepcheck.lowering.draft import Draft, Given, Range
+
+ONE = tree.number(1)
+
+
+def read_laws(draft: Draft) -> None:
+    stated = [given for given in draft.givens if isinstance(given.condition, Drawn | tree.Independent)]
+    for given in stated:
+        draft.random |= {value.name for value in _subjects(given)}
+    defined = _defined(draft)
+    for given in stated:
+        for value in _subjects(given):
+            require_every(draft, given, value)
+            _keep_in_range(draft, given, value)
+    parameters: set[str] = set()
+    for given in (given for given in stated if isinstance(given.condition, Drawn)):
+        values = _subjects(given)
+        law = tree.Plus(*given.condition.args[0].args[len(values) :])
+        if _held(law, draft.random):
+            ways = "Write y = m + u and give u its law, or put one expectation inside another."
+            raise OutOfReach(f"In {given.written}, the parameters of the law cannot be random. {ways}")
+        parameters |= free_names([law]) - free_names(values[0].args)
+    _refuse_captures(draft, parameters)
+    _refuse_moving_laws(draft, defined)
+
+
+def _subjects(given: Given) -> tuple[Formula, ...]:
+    return given.condition.variables if isinstance(given.condition, Drawn) else given.condition.args
+
+
+def _held(node: Formula, names: Collection[str]) -> set[str]:
+    """Which of these random names a formula still depends on, once its averages are taken."""
+    if isinstance(node, tree.Average) and not node.drawn:
+        return set()
+    own = {node.name} & {*names} if isinstance(node, Symbol | Entry) else set()
+    return own.union(*(_held(arg, {*names} - bound) for arg, bound in node.scoped_args(frozenset())))
+
+
+def _defined(draft: Draft) -> dict[str, Formula]:
+    """A name is random too if an equation gives it alone, in terms of what is random."""
+    equations = [given for given in draft.givens if tree.relation_of(given.condition) == "="]
+    sides = [given.condition.args[::way] for given in equations for way in (1, -1)]
+    defined: dict[str, Formula] = {}
+    for head, body in sides * len(equations):
+        new = isinstance(head, Symbol | Entry) and head.name not in draft.random
+        if new and _held(body, draft.random) and not isinstance(body, Symbol | Entry):
+            defined[head.name] = body
+            draft.random.add(head.name)
+    for given in (given for given in equations if _held(given.condition, draft.random)):
+        left, right = given.condition.args
+        solved = any(isinstance(side, Symbol | Entry) and side.name in draft.random for side in (left, right))
+        places = [arg for node in find(Entry, left, right) for arg in node.args]
+        places += [limit for node in find(tree.Counted, left, right) for limit in node.limits]
+        others = sorted(free_names([left, right]) - draft.random - free_names(places))
+        if others and not (solved and _held(left, draft.random) and _held(right, draft.random)):
+            ways = "Give it a law, or solve the equation for one random name."
+            raise FormulaError(f"In {given.written}, {others[0]} may be random, or a constant. {ways}")
+    return defined
+
+
+def _keep_in_range(draft: Draft, law: Given, value: Formula) -> None:
+    """A law for x[1] to x[N] is taken as one for all, so no other entry may be used."""
+    for span in (span for span in law.ranges if span.symbol in value.args):
+        if span.lower != ONE or not isinstance(span.upper, Symbol | tree.Number):
+            raise OutOfReach(f"In {law.written}, let the range run from 1 to one size, or leave it out.")
+        draft.traits |= {span.upper.key: COUNT} if isinstance(span.upper, Symbol) else {}
+        for line in draft.lines:
+            for bound in (bound for each in _loose(line, (), value, span) for bound in each.bounds):
+                draft.assume(bound)
+        for number, given in enumerate(draft.givens):
+            if not isinstance(given.condition, Drawn | tree.Independent):
+                more = _loose(given.condition, given.ranges, value, span)
+                draft.givens[number] = replace(given, ranges=(*given.ranges, *more))
+
+
+def _loose(formula: Formula, ranges: tuple[Range, ...], value: Formula, span: Range) -> Iterator[Range]:
+    """The range for each free subscript of a family. A bound one must have that range already."""
+    for use, bound in formula.scopes():
+        if isinstance(use, Entry) and use.name == value.name:
+            at = use.args[value.args.index(span.symbol)]
+            ends = {node.limits for node in find(tree.Binder, formula) if node.index == at}
+            ends = ends if at.name in bound else {each[1:] for each in ranges if each.symbol == at}
+            if not (isinstance(at, Symbol) or at == ONE) or ends - {span[1:]}:
+                raise OutOfReach(f"An entry of {value.name} may lie outside the range that has a law.")
+            if not ends and isinstance(at, Symbol) and at != span.upper:
+                yield span._replace(symbol=at)
+
+
+def _refuse_captures(draft: Draft, parameters: set[str]) -> None:
+    """A bare average draws the declared variables, from laws whose parameters are free."""
+    for node, bound in (place for formula in draft.formulas for place in formula.scopes()):
+        if isinstance(node, tree.Average) and not node.drawn:
+            for name in sorted(bound & draft.random & free_names([node])):
+                raise FormulaError(
+                    f"In {node}, {name} is both bound and random. Give one of them another name."
+                )
+        if isinstance(node, Symbol | Entry) and node.name in draft.random - bound:
+            for name in sorted(bound & parameters):
+                raise FormulaError(f"{name} is both bound and a parameter of a law. Give one another name.")
+    for size in sorted(
+        draft.random & free_names(size for shape in draft.shapes.values() for size in shape[:2])
+    ):
+        raise OutOfReach(f"The size {size} cannot be random.")
+    numbers = free_names(draft.formulas, Symbol) | {
+        each.name for node in find(tree.Optimizer, *draft.formulas) for each in node.parameters
+    }
+    for law in (law for law in find(tree.Law, *draft.formulas) if law.name in numbers):
+        raise FormulaError(f"{law} is both a law and a number. Give one of them another name.")
+
+
+def _refuse_moving_laws(draft: Draft, defined: dict[str, Formula]) -> None:
+    """A law or a random name may not depend, unseen, on what a derivative or an argmin moves."""
+    for node in find(Formula, *draft.formulas):
+        moved = {each.name for each in node.args[1:] if isinstance(node, tree.Derivative | tree.Optimizer)}
+        for law in find(tree.Law, *draft.formulas) if moved else ():
+            for name in sorted(moved & {*law.name.split("_")[1:]}):
+                plain = law.name.replace(f"_{name}", "")
+                raise FormulaError(
+                    f"{law} is one name, and does not vary with {name}. Write {plain}(z | {name})."
+                )
+        hidden = [name for name in defined if isinstance(node, tree.Derivative) and node.mentions([name])]
+        if hidden and moved & free_names(defined.values()) - {*hidden}:
+            name = hidden[0]
+            ways = f"To define it, write {name} := {defined[name]}."
+            raise FormulaError(f"The derivative may hold {name} fixed, or see through its equation. {ways}")
