@@ -6,8 +6,8 @@ from stepcheck.claim import Claim
 from stepcheck.display import Block, Span, joined, maths, sentence
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import definitions_used, unfold
-from stepcheck.formula.latex import to_latex
-from stepcheck.formula.lettering import vectors
+from stepcheck.formula.printing.latex import to_latex
+from stepcheck.formula.printing.lettering import vectors
 from stepcheck.formula.traits import SIGN_TRAITS, Traits, sign_trait
 from stepcheck.formula.tree import Apply, Comparison, Entry, Formula, Key, Symbol, find, number, relation_of
 from stepcheck.lowering.draft import Given

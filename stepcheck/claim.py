@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from stepcheck.conventions import outermost_symbols, sizes_in, with_conventions
 from stepcheck.formula import tree
-from stepcheck.formula.misreadings import validate_subscripts
 from stepcheck.formula.shapes import Shapes
+from stepcheck.formula.syntax.misreadings import validate_subscripts
 from stepcheck.formula.traits import INTEGER, REAL, Relation, Traits
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, Optimizer, Symbol, find, free_names
 from stepcheck.lowering.draft import Chance, Change, Draft, Given, Range

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from html import escape
 
-from stepcheck.formula.latex import pieces
-from stepcheck.formula.latex_conditions import RELATIONS
+from stepcheck.formula.printing.latex import pieces
+from stepcheck.formula.printing.latex_conditions import RELATIONS
 from stepcheck.formula.tree import Formula
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from stepcheck.formula.scanning import is_latex
+from stepcheck.formula.syntax.scanning import is_latex
 
 _RELATIONS = {
     **dict.fromkeys(["=", "=="], "="),

@@ -12,7 +12,7 @@ from lossbook.recipe.arithmetic import FLOAT64
 from lossbook.recipe.evaluate import Compiled, unguarded
 from lossbook.recipe.model import Model
 from lossbook.recipe.program import Values
-from stepcheck.formula.tokens import GREEK
+from stepcheck.formula.syntax.tokens import GREEK
 from stepcheck.formula.traits import REAL, SIGN_TRAITS
 from stepcheck.formula.tree import Formula, relation_of
 

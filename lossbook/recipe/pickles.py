@@ -13,8 +13,8 @@ import sympy
 from lossbook.recipe.derive import derive
 from lossbook.recipe.loss import DerivedLoss
 from lossbook.recipe.model import Model
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_LENGTH
+from stepcheck.formula.syntax.grammar import Parser
 from stepcheck.formula.tree import Formula, Symbol
 
 VERSION = 1

@@ -4,8 +4,8 @@ from functools import cache
 
 from lossbook.recipe.functions import METHODS
 from stepcheck.formula.definitions import unfold
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.substitution import substitute
+from stepcheck.formula.syntax.grammar import Parser
 from stepcheck.formula.tree import Call, Formula, FormulaError, Plus, Symbol, is_call
 
 

@@ -6,14 +6,14 @@ from functools import lru_cache
 from operator import is_not
 
 from stepcheck.formula import tree
-from stepcheck.formula.doubts import Doubt
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_NODES, TOO_LARGE, checked_size
-from stepcheck.formula.misreadings import validate_typing
-from stepcheck.formula.scanning import tokenize, with_subscripts
 from stepcheck.formula.substitution import substitute
+from stepcheck.formula.syntax.doubts import Doubt
+from stepcheck.formula.syntax.grammar import Parser
+from stepcheck.formula.syntax.misreadings import validate_typing
+from stepcheck.formula.syntax.scanning import tokenize, with_subscripts
+from stepcheck.formula.syntax.usage import Usage, survey
 from stepcheck.formula.tree import Bound, Formula, FormulaError, Key, Plus, Symbol
-from stepcheck.formula.usage import Usage, survey
 
 Names = Mapping[str, str | Formula] | None
 Entries = tuple[tuple[str, str | Formula, bool], ...]  # each head, its body, and whether it stays visible

@@ -4,8 +4,8 @@ from functools import cache
 from operator import is_not
 
 from stepcheck.formula.functions import DEFINED, Function
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import checked_size
+from stepcheck.formula.syntax.grammar import Parser
 from stepcheck.formula.tree import Call, Comparison, Defined, Formula, Symbol, find, is_call
 
 

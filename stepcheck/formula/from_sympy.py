@@ -11,10 +11,11 @@ import sympy
 from sympy.core.facts import InconsistentAssumptions
 from sympy.core.function import AppliedUndef
 
-from stepcheck.formula import calls, tree
-from stepcheck.formula.calls import Group
+from stepcheck.formula import tree
 from stepcheck.formula.functions import ARITY
 from stepcheck.formula.limits import MAX_DEPTH, MAX_DIGITS, MAX_NODES, TOO_DEEP, TOO_LARGE, TOO_MANY_DIGITS
+from stepcheck.formula.syntax import calls
+from stepcheck.formula.syntax.calls import Group
 from stepcheck.formula.traits import SIGN_TRAITS, Relation, Trait, Traits
 from stepcheck.formula.tree import Call, Formula, FormulaError, Minus, OutOfReach, Quotient, combined, number
 

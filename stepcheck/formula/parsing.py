@@ -2,7 +2,7 @@
 
 from stepcheck.formula.abbreviations import Names
 from stepcheck.formula.reading import Reader
-from stepcheck.formula.scanning import is_latex
+from stepcheck.formula.syntax.scanning import is_latex
 from stepcheck.formula.tree import Formula
 
 

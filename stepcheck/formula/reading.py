@@ -9,13 +9,13 @@ from typing import Any
 
 from stepcheck.formula.abbreviations import Names, abbreviations, entries_of, read_head, usage_in
 from stepcheck.formula.from_sympy import from_sympy
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.limits import MAX_NODES, checked_size
-from stepcheck.formula.misreadings import validate_typing
-from stepcheck.formula.scanning import is_latex, tokenize
 from stepcheck.formula.shapes import declared_shapes, rank_of
+from stepcheck.formula.syntax.grammar import Parser
+from stepcheck.formula.syntax.misreadings import validate_typing
+from stepcheck.formula.syntax.scanning import is_latex, tokenize
+from stepcheck.formula.syntax.usage import survey
 from stepcheck.formula.tree import Formula, FormulaError, Optimizer, Typed, find
-from stepcheck.formula.usage import survey
 from stepcheck.formula.validation import is_condition, validate
 
 MAX_GIVENS = 100

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from stepcheck.formula import tree
-from stepcheck.formula.calls import DOTS, Group, is_range
 from stepcheck.formula.definitions import as_meant, const_parts
+from stepcheck.formula.syntax.calls import DOTS, Group, is_range
 from stepcheck.formula.tree import Formula, FormulaError, Symbol
 
 # Makes the error for a faulty part. The parser's own points at the place in the text.

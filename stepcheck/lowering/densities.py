@@ -5,7 +5,7 @@ from functools import partial
 from itertools import combinations
 
 from stepcheck.formula import tree
-from stepcheck.formula.lettering import with_bar, without_bar
+from stepcheck.formula.printing.lettering import with_bar, without_bar
 from stepcheck.formula.tree import INFINITY, Apply, Comparison, Formula, OutOfReach, Symbol, find, number
 from stepcheck.lowering.draft import Draft, Given
 

@@ -4,7 +4,7 @@ import pytest
 
 import lossbook as lb
 from stepcheck.formula.definitions import definitions_used
-from stepcheck.formula.latex import pieces
+from stepcheck.formula.printing.latex import pieces
 from stepcheck.formula.reading import Reader
 
 from .book_steps import CHAPTERS, exercises, steps

@@ -9,9 +9,9 @@ from contextlib import suppress
 import pytest
 
 import lossbook as lb
-from stepcheck.formula import latex_signs
-from stepcheck.formula.latex import pieces
+from stepcheck.formula.printing.latex import pieces
 from stepcheck.formula.reading import Reader
+from stepcheck.formula.syntax import latex_signs
 from stepcheck.rows import chains_in
 
 LATEX = [

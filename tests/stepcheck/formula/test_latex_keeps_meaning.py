@@ -7,7 +7,7 @@ import re
 import pytest
 
 import lossbook as lb
-from stepcheck.formula.latex import pieces
+from stepcheck.formula.printing.latex import pieces
 
 LOOKS = re.compile(r"\\(left|right|bigg?[lr])(?![a-z])|\\[,!]|\{\}")
 TOKEN = re.compile(r"\\(?:mathrm|operatorname|mathbf|begin|end|text)\{[^{}]*\}|\\[A-Za-z]+|\\\\|[0-9.]+|\S")

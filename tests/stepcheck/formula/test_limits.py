@@ -15,8 +15,8 @@ from sympy.parsing import sympy_parser
 import lossbook as lb
 from stepcheck.formula.definitions import unfold
 from stepcheck.formula.functions import SPELLINGS
-from stepcheck.formula.latex import pieces
 from stepcheck.formula.limits import MAX_DEPTH
+from stepcheck.formula.printing.latex import pieces
 from stepcheck.formula.reading import read, read_givens
 
 SEEDS = [

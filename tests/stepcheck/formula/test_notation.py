@@ -11,8 +11,8 @@ import pytest
 import lossbook as lb
 import stepcheck.formula
 from stepcheck.formula.definitions import unfold
-from stepcheck.formula.grammar import Parser
 from stepcheck.formula.reading import Reader, read_givens, read_step
+from stepcheck.formula.syntax.grammar import Parser
 from stepcheck.formula.tree import OutOfReach
 
 SHAPES = "X in R^(N x D), A in R^(D x D), w, v in R^D, y in R^N"

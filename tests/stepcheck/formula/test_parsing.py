@@ -3,8 +3,8 @@
 import pytest
 
 import lossbook as lb
-from stepcheck.formula.misreadings import validate_subscripts
 from stepcheck.formula.reading import read_givens, read_term
+from stepcheck.formula.syntax.misreadings import validate_subscripts
 from stepcheck.formula.tree import OutOfReach
 
 READINGS = {

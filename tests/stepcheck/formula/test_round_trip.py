@@ -5,7 +5,7 @@ import random
 import pytest
 
 import lossbook as lb
-from stepcheck.formula.latex import pieces
+from stepcheck.formula.printing.latex import pieces
 
 LEAVES = """a b 2 1 0.5 3e-1 pi E N T sigma lam w1 y_hat m_star x_prime p_data w_bold v_arrow theta_ML L_cal
     t[i] t[i,k] t[i+1] t[1,2] t[12] t[2,k] t[i*k] z[c[i]] w_bold_hat[k] mu_old[i] eye(N) ones(N)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from stepcheck.formula import tree
 from stepcheck.formula.functions import FUNCTIONS
-from stepcheck.formula.text import NUMBER_SETS, chain_of, law_at, quantified
+from stepcheck.formula.printing.text import NUMBER_SETS, chain_of, law_at, quantified
+from stepcheck.formula.printing.typesetting import bracketed
 from stepcheck.formula.tree import Formula
-from stepcheck.formula.typesetting import bracketed
 
 RELATIONS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 Show = Callable[[Formula], str]

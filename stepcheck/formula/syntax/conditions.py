@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from stepcheck.formula import averages, calls, traits, tree
-from stepcheck.formula.calls import Group
-from stepcheck.formula.cursor import NOT, OR, RANGE, SUM, Cursor
+from stepcheck.formula import traits, tree
 from stepcheck.formula.limits import checked_size
-from stepcheck.formula.operators import script
-from stepcheck.formula.tokens import Token
+from stepcheck.formula.syntax import averages, calls
+from stepcheck.formula.syntax.calls import Group
+from stepcheck.formula.syntax.cursor import NOT, OR, RANGE, SUM, Cursor
+from stepcheck.formula.syntax.operators import script
+from stepcheck.formula.syntax.tokens import Token
 from stepcheck.formula.traits import Relation
 from stepcheck.formula.tree import And, Comparison, Formula, Number, OutOfReach, Symbol, Unknown, combined
 
@@ -181,7 +182,8 @@ def clauses(reader: Cursor) -> list[Formula]:
 def _tells_apart(unequal: Formula, condition: Formula) -> bool:
     """X_i ⊥ X_j speaks of two different entries, so i ≠ j adds nothing to it."""
     indices = {place for entry in condition.args for place in entry.args}
-    return isinstance(condition, tree.Independent) and indices == set(unequal.args)
+    one_family = isinstance(condition, tree.Independent) and condition.args[0].key == condition.args[1].key
+    return one_family and indices == set(unequal.args)
 
 
 def _is_counted(formula: Formula) -> bool:

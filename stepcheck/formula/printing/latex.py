@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from stepcheck.formula import tree
-from stepcheck.formula.calls import has_loose_factor
 from stepcheck.formula.definitions import as_shown
 from stepcheck.formula.functions import FUNCTIONS
-from stepcheck.formula.latex_conditions import condition
-from stepcheck.formula.lettering import (
+from stepcheck.formula.printing.latex_conditions import condition
+from stepcheck.formula.printing.lettering import (
     DENSITIES,
     FUNCTION_LETTER,
     are_indices,
@@ -17,9 +16,8 @@ from stepcheck.formula.lettering import (
     vectors,
     without_bar,
 )
-from stepcheck.formula.text import has_no_limits
-from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Minus, Number, Plus, Quotient, Times
-from stepcheck.formula.typesetting import (
+from stepcheck.formula.printing.text import has_no_limits
+from stepcheck.formula.printing.typesetting import (
     BREAKS,
     NORMS,
     TAKEN,
@@ -35,6 +33,8 @@ from stepcheck.formula.typesetting import (
     split,
     width,
 )
+from stepcheck.formula.syntax.calls import has_loose_factor
+from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Minus, Number, Plus, Quotient, Times
 
 _CONSTANTS = {"pi": r"\pi", "E": r"\mathrm{e}", "oo": r"\infty"}
 _AVERAGES = {"E": r"\mathbb{E}", "Var": r"\operatorname{Var}", "Cov": r"\operatorname{Cov}"}

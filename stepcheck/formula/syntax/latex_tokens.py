@@ -6,10 +6,17 @@ out whole, with its font, accents and tags, and a subscript always comes before 
 
 import re
 
-from stepcheck.formula import latex_signs as signs
-from stepcheck.formula.latex_names import letters, spelled, with_decoration, with_part, without_tags, word
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
-from stepcheck.formula.tokens import (
+from stepcheck.formula.syntax import latex_signs as signs
+from stepcheck.formula.syntax.latex_names import (
+    letters,
+    spelled,
+    with_decoration,
+    with_part,
+    without_tags,
+    word,
+)
+from stepcheck.formula.syntax.tokens import (
     DOTS,
     GREEK,
     GREEK_NAMES,

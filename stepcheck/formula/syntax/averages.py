@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from stepcheck.formula import calls, tree
-from stepcheck.formula.cursor import Cursor
+from stepcheck.formula import tree
 from stepcheck.formula.functions import NAMED_LAWS, SPELLINGS
-from stepcheck.formula.lettering import DENSITIES, decorated, with_bar, without_bar
 from stepcheck.formula.limits import checked_size
-from stepcheck.formula.tokens import GREEK_NAMES, Token
+from stepcheck.formula.printing.lettering import DENSITIES, decorated, with_bar, without_bar
+from stepcheck.formula.syntax import calls
+from stepcheck.formula.syntax.cursor import Cursor
+from stepcheck.formula.syntax.tokens import GREEK_NAMES, Token
 from stepcheck.formula.tree import Apply, Call, Drawn, Formula, Law, OutOfReach, Symbol
 
 KINDS = {kind.__name__: kind for kind in (tree.Expectation, tree.Variance, tree.Covariance)}

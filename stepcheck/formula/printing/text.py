@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from stepcheck.formula import tree
-from stepcheck.formula.lettering import DENSITIES, without_bar
+from stepcheck.formula.printing.lettering import DENSITIES, without_bar
 from stepcheck.formula.tree import Comparison, Formula, relation_of
 
 _OR, _AND, _NOT, _COMPARISON, _SUM, _NEGATIVE, _PRODUCT, _POWER, _ATOM = range(9)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from stepcheck.formula import calls
-from stepcheck.formula.doubts import Doubt
 from stepcheck.formula.limits import checked_size
-from stepcheck.formula.tokens import CLOSING, OPERANDS, Token, error_at
+from stepcheck.formula.syntax import calls
+from stepcheck.formula.syntax.doubts import Doubt
+from stepcheck.formula.syntax.tokens import CLOSING, OPERANDS, Token, error_at
+from stepcheck.formula.syntax.usage import Usage, prepared
 from stepcheck.formula.tree import Formula, FormulaError, OutOfReach
-from stepcheck.formula.usage import Usage, prepared
 
 Result = TypeVar("Result")
 

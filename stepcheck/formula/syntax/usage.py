@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields, replace
 
 from stepcheck.formula import tree
 from stepcheck.formula.functions import LACKING, SPELLINGS
-from stepcheck.formula.scanning import Tokens, tokenize, with_subscripts
-from stepcheck.formula.tokens import GREEK_NAMES, SPACE, Token, error_at
+from stepcheck.formula.syntax.scanning import Tokens, tokenize, with_subscripts
+from stepcheck.formula.syntax.tokens import GREEK_NAMES, SPACE, Token, error_at
 from stepcheck.formula.tree import Formula, FormulaError
 
 NameSet = frozenset[str]

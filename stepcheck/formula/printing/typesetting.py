@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from stepcheck.formula import tree
-from stepcheck.formula.lettering import FUNCTION_LETTER, ITALIC_E, lettered
+from stepcheck.formula.printing.lettering import FUNCTION_LETTER, ITALIC_E, lettered
 from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Number, Quotient
 
 TAKEN = {"sigma": "sigmoid", "psi": "digamma", "Gamma": "gamma"}  # what these are before a bracket

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from stepcheck.formula.tokens import GREEK, GREEK_NAMES
+from stepcheck.formula.syntax.tokens import GREEK, GREEK_NAMES
 from stepcheck.formula.tree import Apply, Defined, Entry, Formula, Optimizer, Plus
 
 _LETTERS = {name: f"\\{name}" for name in GREEK_NAMES} | {"epsilon": r"\varepsilon", "lamda": r"\lambda"}

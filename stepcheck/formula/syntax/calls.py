@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stepcheck.formula import tree
 from stepcheck.formula.functions import ALSO_NAMES, ARITY, LACKING, MANY, NAMED_LAWS, SPELLINGS
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
-from stepcheck.formula.tokens import GREEK
+from stepcheck.formula.syntax.tokens import GREEK
 from stepcheck.formula.traits import Relation
 from stepcheck.formula.tree import Call, Formula, FormulaError, Number, OutOfReach, combined, number
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Literal
 
-from stepcheck.formula.latex_tokens import latex_tokens
 from stepcheck.formula.limits import MAX_LENGTH
-from stepcheck.formula.tokens import CLOSING, GREEK_NAMES, Token, enclosed, partners, text_tokens
+from stepcheck.formula.syntax.latex_tokens import latex_tokens
+from stepcheck.formula.syntax.tokens import CLOSING, GREEK_NAMES, Token, enclosed, partners, text_tokens
 from stepcheck.formula.tree import FormulaError
 
 # The end of t_i, t_ik or x_1, and not that of y_hat, p_x, x_in or theta_ml.

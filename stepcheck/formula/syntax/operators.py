@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from stepcheck.formula import averages, calls, tree
-from stepcheck.formula.calls import Group
-from stepcheck.formula.cursor import POWER, PRODUCT, SUM, Cursor
+from stepcheck.formula import tree
 from stepcheck.formula.functions import ARITY, SPELLINGS
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
-from stepcheck.formula.tokens import SPACE, TOUCHING, Token
+from stepcheck.formula.syntax import averages, calls
+from stepcheck.formula.syntax.calls import Group
+from stepcheck.formula.syntax.cursor import POWER, PRODUCT, SUM, Cursor
+from stepcheck.formula.syntax.tokens import SPACE, TOUCHING, Token
 from stepcheck.formula.tree import INFINITY, Formula, Minus, Number, OutOfReach, Symbol, Times
 
 _BRACKETS = ("(", "[", "{")

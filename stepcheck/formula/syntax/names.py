@@ -2,13 +2,14 @@
 
 import re
 
-from stepcheck.formula import averages, calls, entries, operators, tree
-from stepcheck.formula.cursor import Cursor
+from stepcheck.formula import tree
 from stepcheck.formula.functions import ALSO_NAMES, LACKING, SPELLINGS
-from stepcheck.formula.lettering import DOTTED, FUNCTION_LETTER, ITALIC_E
-from stepcheck.formula.tokens import SPACE, TOUCHING, Token
+from stepcheck.formula.printing.lettering import DOTTED, FUNCTION_LETTER, ITALIC_E
+from stepcheck.formula.syntax import averages, calls, entries, operators
+from stepcheck.formula.syntax.cursor import Cursor
+from stepcheck.formula.syntax.tokens import SPACE, TOUCHING, Token
+from stepcheck.formula.syntax.usage import CONSTANTS
 from stepcheck.formula.tree import Call, Entry, Formula, Number, OutOfReach, Symbol
-from stepcheck.formula.usage import CONSTANTS
 
 _ALSO_SYMBOLS = ("beta", "gamma", "Gamma", "logit", "diff", "power")
 _OF_TWO = {"delta": "KroneckerDelta", "choose": "binomial"}  # with more or fewer arguments, any function

@@ -2,10 +2,10 @@
 
 import re
 
-from stepcheck.formula import latex_signs as signs
 from stepcheck.formula.functions import LACKING, SPELLINGS
-from stepcheck.formula.lettering import decorated
-from stepcheck.formula.tokens import GREEK_NAMES, SIGNS, Token, error_at, partners
+from stepcheck.formula.printing.lettering import decorated
+from stepcheck.formula.syntax import latex_signs as signs
+from stepcheck.formula.syntax.tokens import GREEK_NAMES, SIGNS, Token, error_at, partners
 from stepcheck.formula.tree import OutOfReach
 
 _LAST_FUNCTION = re.compile("(?:log|ln|exp)$")

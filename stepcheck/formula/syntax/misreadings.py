@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from stepcheck.formula import tree
-from stepcheck.formula.tokens import GREEK_NAMES
+from stepcheck.formula.syntax.tokens import GREEK_NAMES
 from stepcheck.formula.tree import Counted, Entry, Formula, Symbol, find
 from stepcheck.formula.validation import Complaint, unplaced
 

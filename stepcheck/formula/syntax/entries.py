@@ -2,11 +2,12 @@
 
 import re
 
-from stepcheck.formula import calls, tree
-from stepcheck.formula.cursor import Cursor
-from stepcheck.formula.lettering import FUNCTION_LETTER, are_indices, decorated
-from stepcheck.formula.scanning import SUBSCRIPT
-from stepcheck.formula.tokens import GREEK_NAMES, SPACE, TOUCHING, Token
+from stepcheck.formula import tree
+from stepcheck.formula.printing.lettering import FUNCTION_LETTER, are_indices, decorated
+from stepcheck.formula.syntax import calls
+from stepcheck.formula.syntax.cursor import Cursor
+from stepcheck.formula.syntax.scanning import SUBSCRIPT
+from stepcheck.formula.syntax.tokens import GREEK_NAMES, SPACE, TOUCHING, Token
 from stepcheck.formula.tree import Call, Entry, Formula, Number, OutOfReach, Symbol
 
 

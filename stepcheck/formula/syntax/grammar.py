@@ -1,10 +1,11 @@
 """Read tokens into a tree: Python's precedence, and products with no sign. Nothing here is evaluated."""
 
-from stepcheck.formula import averages, conditions, entries, names, operators, tree
-from stepcheck.formula.calls import Group
-from stepcheck.formula.cursor import AND, COMPARISON, NOT, OR, POWER, PRODUCT, RANGE, SUM, Cursor
+from stepcheck.formula import tree
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP, checked_size
-from stepcheck.formula.tokens import SPACE, TOUCHING, Token
+from stepcheck.formula.syntax import averages, conditions, entries, names, operators
+from stepcheck.formula.syntax.calls import Group
+from stepcheck.formula.syntax.cursor import AND, COMPARISON, NOT, OR, POWER, PRODUCT, RANGE, SUM, Cursor
+from stepcheck.formula.syntax.tokens import SPACE, TOUCHING, Token
 from stepcheck.formula.tree import Call, Formula, Minus, Number, OutOfReach, Power, Symbol, Times, Transpose
 
 _BINDING = {"or": OR, "|": OR, "and": AND, "dots": RANGE, "+": SUM, "-": SUM}

@@ -1,0 +1,1 @@
+"""A formula as text that reads back, and as a textbook sets it."""

@@ -1,0 +1,1 @@
+"""The one grammar, and the two tokenizers that feed it: for text and for LaTeX."""
