@@ -6,9 +6,10 @@ from functools import partial
 from itertools import chain
 
 from stepcheck.claim import Claim, claim_of
+from stepcheck.conventions import sizes_in
 from stepcheck.formula.shapes import Misfit
-from stepcheck.formula.traits import Relation
-from stepcheck.formula.tree import Formula
+from stepcheck.formula.traits import COUNT, COUNT_NAMES, Relation
+from stepcheck.formula.tree import Formula, Symbol
 from stepcheck.lowering.step import Step
 from stepcheck.needs import missing_assumptions
 from stepcheck.notations import other_notations
@@ -54,6 +55,11 @@ def _verdict(claim: Claim) -> Verdict:
         reason = "The two objectives do not rank all settings alike."
     if not search.has_witness:
         reason = "No values were found that meet all the givens. They may contradict one another."
+        for name in (
+            name for name in COUNT_NAMES if name not in sizes_in([*claim.formulas, *claim.counters])
+        ):
+            is_count = claim.traits.get(Symbol(name).key) == COUNT
+            reason += f" If {name} is no whole number, add the given {name} in R." * is_count
     if reason and not counterexample and not claim.chance.draws:
         counterexample = differing_optimizers(claim)
     if counterexample:

@@ -43,7 +43,7 @@ def open_givens(draft: Draft) -> None:
 
 
 def require_every(draft: Draft, given: Given, value: Formula) -> None:
-    """A kind of number or a law is declared for all entries at once, so its subscripts must be plain indices."""
+    """A kind of number or a law is declared for all entries at once, so each subscript is a plain index."""
     others = [each.condition for each in draft.givens if not find(Entry, each.condition)]
     particular = {*COUNT_NAMES, *sizes_in(draft.formulas)}.union(
         *(outermost_symbols(each) for each in others if not isinstance(each, tree.Declaration))

@@ -92,9 +92,9 @@ def _by_induction(context: Context, gap: Expr, signs: Signs) -> bool:
     stated += [fact.term for fact in context.assumed]
     stated += [gap for gaps in context.ranges.values() for gap in gaps]
     for n in dict.fromkeys(part for limit in limits for part in parts(limit) if isinstance(part, Name)):
-        if n.key.kind is not tree.Symbol or not context.is_integer(n) or context.declared_signs(n) != {1}:
+        if n.key.kind is not tree.Symbol or not context.is_integer(n) or -1 in context.declared_signs(n):
             continue
-        first, following = (substitute(gap, n, value) for value in (S.One, n + 1))
+        first, following = (substitute(gap, n, value) for value in (S(min(context.declared_signs(n))), n + 1))
         starts = all(n not in parts(term) for term in stated) and is_shown(context, first, signs)
         if context.allows("induction", starts) and is_shown(context.case(gap, signs), following, signs):
             return True

@@ -86,7 +86,7 @@ RULES: dict[str, dict[str, Rule]] = {
         ),
         "induction": Rule(
             "What passes from $N$ to $N + 1$ holds for every $N$.",
-            "it holds at $N = 1$, and no given mentions $N$",
+            "it holds at the least $N$, which is 1 or 0, and no given mentions $N$",
         ),
     },
     "Givens and cases": {
