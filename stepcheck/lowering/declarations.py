@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from stepcheck.conventions import outermost_symbols, sizes_in
 from stepcheck.formula import tree
@@ -123,7 +124,7 @@ def _size_sums(draft: Draft) -> None:
             sizes = " or to ".join(sorted(map(str, found)))
             raise FormulaError(f"The sum over {own[0].index} may run to {sizes}. Give it its limits.")
         for end in found:
-            draft.change(lambda formula: formula.swapped({size: end}))  # noqa: B023
+            draft.change(partial(Formula.swapped, swaps={size: end}))
 
 
 def _places(node: tree.Counted) -> set[tuple[str, int]]:

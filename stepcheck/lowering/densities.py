@@ -1,6 +1,5 @@
 """Where a step uses q(z) beside the law q, that is its density, and an average is an integral against it."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -71,7 +70,8 @@ def write_densities(draft: Draft) -> None:
         densities[law.key] = law, count
         return law
 
-    declared = {drawn: law for drawn in find_declared(draft) if (law := density_of(drawn))}
+    stated = (given.condition for given in draft.givens if isinstance(given.condition, tree.Drawn))
+    declared = [drawn for drawn in stated if density_of(drawn)]
     draft.givens = [given for given in draft.givens if given.condition not in declared]
 
     def integrated(node: Formula) -> Formula:
@@ -87,25 +87,20 @@ def write_densities(draft: Draft) -> None:
         return _over_the_line(tree.Times(law, node.values[0]), drawn.variables)
 
     draft.change(integrated)
-    for name in {each.name for drawn in declared for each in drawn.variables} & tree.free_names(
-        draft.formulas
-    ):
+    names = {each.name for drawn in declared for each in drawn.variables}
+    for name in sorted(names & tree.free_names(draft.formulas)):
         raise OutOfReach(f"{name} has a density here, so it may stand only in an expectation, with no other.")
     for law, count in densities.values():
-        slots = [Symbol(f"#every {place}") for place in range(len(law.args))]
-        value, given = law.with_args(*slots), Given(tree.TRUE, (), tree.TRUE)
-        for condition, every in (
-            (lambda f, over: Comparison(">=", f, number(0)), slots),
-            (lambda f, over: Comparison("=", _over_the_line(f, over[:count]), number(1)), slots[count:]),  # noqa: B023
-        ):
-            written = condition(law, law.args)
-            if written not in draft.formulas:
-                draft.implied.append(written)
-            draft.givens.append(replace(given.stating(condition(value, slots), *every), written=written))
+        anywhere = law.with_args(*(Symbol(f"#every {place}") for place in range(len(law.args))))
+        for written, condition in zip(_of_density(law, count), _of_density(anywhere, count), strict=True):
+            draft.implied += [written] * (written not in draft.formulas)
+            draft.givens.append(Given(condition, tuple(arg.name for arg in anywhere.args), written))
 
 
-def find_declared(draft: Draft) -> list[tree.Drawn]:
-    return [given.condition for given in draft.givens if isinstance(given.condition, tree.Drawn)]
+def _of_density(density: Formula, count: int) -> tuple[Formula, Formula]:
+    """It is never negative, and has the area 1 over its first arguments."""
+    area = _over_the_line(density, density.args[:count])
+    return Comparison(">=", density, number(0)), Comparison("=", area, number(1))
 
 
 def _over_the_line(body: Formula, variables: tuple[Formula, ...]) -> Formula:

@@ -103,6 +103,11 @@ def _refuse_captures(draft: Draft, parameters: set[str]) -> None:
                 raise FormulaError(
                     f"In {node}, {name} is both bound and random. Give one of them another name."
                 )
+        if isinstance(node, tree.Average) and (drawn := node.drawn):
+            variables = {each.name for each in drawn.variables}
+            inner = (names for use, names in tree.Plus(*node.values).scopes() if use.name in variables)
+            for name in sorted(set().union(*inner) & free_names([drawn.law]) - variables):
+                raise FormulaError(f"{name} is both bound and a parameter of a law. Give one another name.")
         if isinstance(node, Symbol | Entry) and node.name in draft.random - bound:
             for name in sorted(bound & parameters):
                 raise FormulaError(f"{name} is both bound and a parameter of a law. Give one another name.")

@@ -189,14 +189,17 @@ def normal_path(context: Context, path: Path) -> Expr:
             if 1 < last - first < len(each.links) + (each.start == LOOP):
                 stretch = partial(_stretch, context, each.links[first:last])
                 before = spliced(context, each, first, last, stretch)
-                after = spliced(context, each, first, last, lambda *ends: context.rewritten(stretch(*ends)))  # noqa: B023
+                after = spliced(context, each, first, last, partial(stretch, rewrites=True))
                 if after != before:
                     return context.normal(after)
     return context.rewritten(canonical(context, path))
 
 
-def _stretch(context: Context, links: tuple[Link, ...], row: Expr, column: Expr) -> Expr:
-    return canonical(context, Path(row, links, column))
+def _stretch(
+    context: Context, links: tuple[Link, ...], row: Expr, column: Expr, rewrites: bool = False
+) -> Expr:
+    entry = canonical(context, Path(row, links, column))
+    return context.rewritten(entry) if rewrites else entry
 
 
 def _cancellations(context: Context, path: Path) -> Iterator[Expr]:

@@ -138,7 +138,9 @@ RULES: dict[str, dict[str, Rule]] = {
         "one term": Rule(
             "A sum is at least its term $j$.", "$j$ is in the range, and every term is at least 0"
         ),
-        "squares": Rule(r"$a \ge b$ if $a^2 \ge b^2$.", r"$a \ge 0$"),
+        "squares": Rule(
+            r"$a \ge b$ if $a^2 \ge b^2$. A given $\sqrt{u} \le c$ gives $u \le c^2$.", r"$a \ge 0$"
+        ),
         "Cauchy-Schwarz": Rule(r"$(\sum_i a_i b_i)^2 \le \sum_i a_i^2 \sum_i b_i^2$."),
         "weighted squares": Rule(
             r"$(\sum_i w_i a_i)^2 \le \sum_i w_i \sum_i w_i a_i^2$.", r"every $w_i \ge 0$"
@@ -206,18 +208,18 @@ RULES: dict[str, dict[str, Rule]] = {
             r"diagonal matrix is inverted entry by entry, and one of at most 3 rows by its cofactors."
         ),
         "determinant": Rule(
-            r"$\det A^\top = \det A$, $\det cA = c^D \det A$ and $\det A^{-1} = 1/\det A$. That of a "
+            r"$\det A^\top = \det A$, $\det(cA) = c^D \det A$ and $\det A^{-1} = 1/\det A$. That of a "
             "diagonal matrix is the product of its diagonal, and that of at most 3 rows is written out."
         ),
         "square factors": Rule(
-            r"$\det AB = \det A \det B$ and $(AB)^{-1} = B^{-1} A^{-1}$.", "$A$ and $B$ are square"
+            r"$\det(AB) = \det A \det B$ and $(AB)^{-1} = B^{-1} A^{-1}$.", "$A$ and $B$ are square"
         ),
         "definite": Rule(
             r"$\det M \ge 0$ and $u^\top M^{-1} u \ge 0$. If the condition is strict, $\det M > 0$. A given "
             r"$M \succeq 0$ means $M = R^\top R$ for a square $R$, and $M \succ 0$ adds $\det R \ne 0$.",
             r"$z^\top M z \ge 0$ for every $z \ne 0$",
         ),
-        "multiply through": Rule("Both sides are multiplied by a matrix whose inverse they hold."),
+        "multiply through": Rule("Both sides are multiplied by a matrix that is shown to be invertible."),
         "matrix slopes": Rule(
             r"$\mathrm{d} \det A = \det A \operatorname{tr}(A^{-1} \mathrm{d}A)$ and "
             r"$\mathrm{d}A^{-1} = -A^{-1} \, \mathrm{d}A \, A^{-1}$.",
@@ -230,12 +232,15 @@ RULES: dict[str, dict[str, Rule]] = {
             r"constant out, and $\mathbb{E}[1] = 1$. The rules for comparing sums apply to it. Each one that "
             "is used is assumed to converge absolutely, and the verdict says so."
         ),
-        "counted": Rule("The rule for one term is used.", "it is a sum, and no integral or expectation"),
+        "counted": Rule(
+            "`one term` bounds a total by one of its parts.", "the total is a sum, and no integral"
+        ),
         "tangent line": Rule(
             r"$c\,(X - \mathbb{E}[X])$ may be taken from what is averaged.", "$c$ is defined, and not random"
         ),
         "inner sum": Rule(
-            "It changes places with a sum, or with another of its kind.", "the inner range is fixed"
+            "An expectation or an integral changes places with a sum or an integral inside it.",
+            "the inner range is fixed",
         ),
         "same law": Rule(
             r"$\mathbb{E}[f(X)]$ depends only on the law of $X$.", "no other random variable is in it"

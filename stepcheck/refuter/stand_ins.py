@@ -6,6 +6,7 @@ One that stands in an exponent becomes a parabola.
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from stepcheck.claim import Claim
 from stepcheck.formula import tree
@@ -36,7 +37,7 @@ def inlined(claim: Claim, names: Collection[str]) -> Claim:
             whole &= not claim.traits.get(head.key)
             if isinstance(head, Apply) and head.name in names and whole and head.key not in _keys(body):
                 rest = replace(claim, givens=tuple(each for each in claim.givens if each is not given))
-                return inlined(rest.changed(lambda formula: _put(formula, {head.key: (head, body)})), names)  # noqa: B023
+                return inlined(rest.changed(partial(_put, table={head.key: (head, body)})), names)
     return claim
 
 
