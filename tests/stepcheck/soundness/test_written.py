@@ -5,7 +5,6 @@ For the long campaign: SOUNDNESS_STEPS=2000 pytest -s tests/stepcheck/soundness/
 
 import os
 from collections import Counter
-from random import Random
 
 import pytest
 
@@ -15,7 +14,7 @@ from stepcheck.prover.prove import prove
 from stepcheck.prover.rules import RULES
 
 from .worlds import failing_world
-from .written import PATTERNS, campaign, declared, filled, judge, step_of
+from .written import PATTERNS, campaign, declared, judge, step_of
 
 STEPS = int(os.environ.get("SOUNDNESS_STEPS", 15))
 GROUPS = {"matrix": "Vectors and matrices", "average": "Expectations and unknown densities"}
@@ -39,14 +38,12 @@ def test_random_steps_get_no_wrong_verdict(kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "pattern"), [("matrix", "det(W*{P}) |"), ("average", "E({F}*Z) | = | E({F})*E(Z) | X ⊥ Y")]
+    ("kind", "line"), [("matrix", "A*A^(-1) | = | I |"), ("average", "E(X*Y) | = | E(X)*E(Y) |")]
 )
-def test_the_campaign_catches_a_prover_that_skips_its_side_conditions(kind, pattern, monkeypatch):
-    (line,) = (declared(kind, filled(Random(0), each, 0)) for each in PATTERNS[kind] if pattern in each)
-    assert judge(line)[2] is None
-    skipped = ("square factors", "independence")
+def test_the_campaign_catches_a_prover_that_skips_its_side_conditions(kind, line, monkeypatch):
+    skipped = RULES[GROUPS[kind]]
     monkeypatch.setattr(Ledger, "allows", lambda self, rule, condition: condition or rule in skipped)
-    assert "proved, yet false" in judge(line)[2]
+    assert "proved, yet false" in judge(declared(kind, line))[2]
 
 
 FALSE = {

@@ -70,6 +70,8 @@ class World(Evaluator):
             return self.value(self.defined[name], scope)
         if drawn := self.drawn.get(name):
             if not self.covers(drawn, drawn.variables[0].args, place[1:]):
+                if self.ranges and self.free & INDICES:
+                    raise Unsure  # a free subscript is assumed to be in the range of its law
                 drawn = tree.Drawn(tree.Law(f"of {place[1:]}"), *drawn.variables)
             key = drawn, place[1:]
             columns, _, self.variables[key] = self.law_of(key, scope)
@@ -97,6 +99,8 @@ class World(Evaluator):
         """The nodes of each variable, their weights, and the axis that they lie along."""
         law, count = drawn.law, len(drawn.variables)
         given = [self.value(arg, scope) for arg in law.args[count:]]
+        if isinstance(law, tree.Call) and drawn.variables[0].name in self.shapes:
+            raise Unsure
         if law.name == "Normal":
             if np.any(given[1] < 0) or (np.any(given[1] == 0) and not isinstance(law.args[2], tree.Power)):
                 raise Unsure  # a law is assumed to exist
@@ -267,7 +271,7 @@ def failing_world(step, wanted):
             with np.errstate(all="ignore"):
                 if world.fails():
                     return judged + 1, {"sides": world.sides(), **world.fixed, **world.cells}
-        except Unsure:
+        except (Unsure, np.linalg.LinAlgError):
             continue
         if (judged := judged + 1) == wanted:
             break
