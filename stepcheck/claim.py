@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from stepcheck.conventions import outermost_symbols, sizes_in, with_conventions
 from stepcheck.formula import tree
-from stepcheck.formula.misreadings import validate_subscripts
 from stepcheck.formula.shapes import Shapes
+from stepcheck.formula.syntax.misreadings import validate_subscripts
 from stepcheck.formula.traits import INTEGER, REAL, Relation, Traits
 from stepcheck.formula.tree import Entry, Formula, FormulaError, Key, Optimizer, Symbol, find, free_names
 from stepcheck.lowering.draft import Chance, Change, Draft, Given, Range
@@ -21,6 +21,7 @@ class Wording(NamedTuple):
     random: Collection[str] = ()
     layout: str = ""
     by_letter: tuple[str, ...] = ()
+    ends: Collection[Formula] = ()
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,19 @@ def claim_of(step: Step) -> Claim:
         del traits[Key(Symbol, name)]
 
     def stated(condition: Formula) -> Given:
+        names = general | {name for written, name in draft.general if written == condition}
         return Given(
-            condition, tuple(sorted(general & free_names([condition], Symbol) - draft.random)), condition
+            condition, tuple(sorted(names & free_names([condition], Symbol) - draft.random)), condition
         )
 
     lhs, rhs = draft.lines[-2:]
     claim = Claim(lhs, rhs, step.relation, tuple(givens), traits, draft.shapes, draft.entry, draft.chance)
     wording = Wording(
-        tuple(map(stated, [*written, *draft.implied])), draft.random, draft.layout, draft.by_letter
+        tuple(map(stated, [*written, *draft.implied])),
+        draft.random,
+        draft.layout,
+        draft.by_letter,
+        draft.ends,
     )
     return replace(claim.changed(lambda formula: _plain(formula, arrays)), wording=wording)
 
