@@ -38,7 +38,7 @@ def test_random_steps_get_no_wrong_verdict(kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "line"), [("matrix", "A*A^(-1) | = | I |"), ("average", "E(X*Y) | = | E(X)*E(Y) |")]
+    ("kind", "line"), [("matrix", "det(A) | >= | 0 |"), ("average", "E(X*Y) | = | E(X)*E(Y) |")]
 )
 def test_the_campaign_catches_a_prover_that_skips_its_side_conditions(kind, line, monkeypatch):
     skipped = RULES[GROUPS[kind]]
