@@ -74,10 +74,16 @@ def write_densities(draft: Draft) -> None:
     declared = [drawn for drawn in stated if density_of(drawn)]
     draft.givens = [given for given in draft.givens if given.condition not in declared]
 
+    # A Gaussian mean is written as an integral too, if the step has one such integral of an unknown function.
+    integrals = (node for node in find(tree.Integral, *draft.formulas) if find(Apply, node))
+    by_hand = any(call.name == "Normal" for call in find(tree.Call, *integrals))
+
     def integrated(node: Formula) -> Formula:
         node = node.mapped(integrated)
         if not isinstance(node, tree.Expectation):
             return node
+        if node.drawn and node.drawn.law.name == "Normal" and by_hand and not node.drawn.variables[0].args:
+            return _over_the_line(tree.Times(node.drawn.law, node.values[0]), node.drawn.variables)
         held = tree.free_names([node]) & draft.random
         fitting = (
             d for d in declared if held and held <= {each.name for each in d.variables if not each.args}

@@ -12,6 +12,7 @@ from sympy.combinatorics import Permutation
 
 from stepcheck.formula.traits import ANY, NONNEGATIVE, POSITIVE, Signs
 from stepcheck.formula.tree import Entry, Key
+from stepcheck.prover.algebra import raised
 from stepcheck.prover.chains import (
     Path,
     as_sums,
@@ -156,9 +157,9 @@ def normal_inverse(context: Context, table: Table, row: Expr, column: Expr) -> E
         )  # fmt: skip
         return context.normal(Add(*cofactors) / Determinant(table))
     if _is_diagonal(context, matrix):
-        return context.normal(Delta(row - column) / context.normal(matrix.entry(row, row)))
+        return context.normal(Delta(row - column) * raised(context.normal(matrix.entry(row, row)), S(-1)))
     if found := _square_factors(context, matrix):
-        return context.normal(_inverse_of_product(context, found[1], row, column) / found[0])
+        return context.normal(_inverse_of_product(context, found[1], row, column) * raised(found[0], S(-1)))
     form, scale, transposed = _scaled(context, table)
     if scale != 1:
         return context.normal(Inverse(form, *(row, column)[:: -1 if transposed else 1]) / scale)

@@ -47,7 +47,9 @@ def prove(claim: Claim, spent: int = 0) -> Attempt:
 
 
 def _states_total(condition: Formula) -> bool:
-    return tree.relation_of(condition) == "=" and any(tree.find(tree.Sum, condition))
+    return tree.relation_of(condition) == "=" and any(
+        isinstance(part, tree.Sum | tree.Integral) for part in condition.walk()
+    )
 
 
 def _attempt(claim: Claim, spent: int, is_multiplied: bool = False) -> Attempt:
