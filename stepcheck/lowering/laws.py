@@ -21,6 +21,8 @@ def read_laws(draft: Draft) -> None:
         for value in _subjects(given):
             require_every(draft, given, value)
             _keep_in_range(draft, given, value)
+        if isinstance(given.condition, tree.Independent):
+            _refuse_particular_pair(draft, given)
     parameters: set[str] = set()
     for given in (given for given in stated if isinstance(given.condition, Drawn)):
         values = _subjects(given)
@@ -65,6 +67,18 @@ def _defined(draft: Draft) -> dict[str, Formula]:
             ways = "Give it a law, or solve the equation for one random name."
             raise FormulaError(f"In {given.written}, {others[0]} may be random, or a constant. {ways}")
     return defined
+
+
+def _refuse_particular_pair(draft: Draft, given: Given) -> None:
+    """Where j is free in the step, x[j] ⊥ x[k] may speak of that entry alone, or of all."""
+    pair = given.condition.args
+    if free_names(arg for value in pair for arg in value.args) & free_names(draft.lines, Symbol):
+        for use in find(Entry, *draft.lines):
+            if use.name in {value.name for value in pair} and use not in pair:
+                ways = "For all, write it with indices that the step does not use."
+                raise FormulaError(
+                    f"{given.written} may speak of those entries alone, and not of {use}. {ways}"
+                )
 
 
 def _keep_in_range(draft: Draft, law: Given, value: Formula) -> None:

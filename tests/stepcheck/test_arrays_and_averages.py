@@ -57,6 +57,7 @@ SHAPES = "A in R^(N x D), B in R^(D x K), S in R^(D x D), x in R^D, y in R^N"
         ("E(E(X), X ~ Normal(0, 1))", "0", "X ~ Normal(5, 1)", "both bound and random"),
         ("Sum(E(X), (m, 1, N))", "0", "X ~ Normal(m, 1)", "both bound and a parameter"),
         ("E(Sum(a[k]*z, (k, 1, K)), z ~ Normal(m[k], 1))", "0", "", "both bound and a parameter"),
+        ("Cov(X[j], X[k])", "Cov(X[1], X[2])", "X[i] ~ p, X[j] ⊥ X[k]", "those entries alone"),
         ("Sum(w[n]*x^T*x, (n, 1, N))", "0", "x in R^n", "both an index and a size"),
         ("diff(E(f(z), z ~ q_theta), theta)", "0", "", "does not vary with theta"),
         ("E(X)", "E(Y)", "X ~ p, Y ~ q, p = q", "both a law and a number"),

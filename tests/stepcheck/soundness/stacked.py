@@ -45,6 +45,8 @@ def times(a, b):
 
 
 def gaussian(x, mean, variance):
+    if np.any((variance > 0) & (variance < 0.004)):
+        raise Unsure  # it would fall between the nodes
     return np.exp(-((x - mean) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
 
 

@@ -162,7 +162,8 @@ class World(Evaluator):
         """Whether a law, or a statement of independence, speaks of this entry of a family."""
         for slot, i in zip(slots, subscripts, strict=False):
             ranges = [each.limits for each in self.ranges if each.index == slot and given in each.walk()]
-            for limits in ranges or [(slot, slot)] * (slot.name in self.free):
+            is_one = slot.name in self.free and not isinstance(given, tree.Drawn)  # a law is for all entries
+            for limits in ranges or [(slot, slot)] * is_one:
                 if limits and not self.whole(limits[0], {}) <= i <= self.whole(limits[1], {}):
                     return False
         return True

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from stepcheck.claim import read_claim
 from stepcheck.formula.reading import read_step
-from stepcheck.formula.tree import FormulaError
+from stepcheck.formula.tree import FormulaError, relation_of
 from stepcheck.prover import budget
 from stepcheck.prover.prove import prove
 from stepcheck.refuter import search
@@ -107,9 +107,19 @@ def judge(line):
         with patch.object(budget, "BUDGET", PROVER_WORK // 4 if found else PROVER_WORK):
             attempt = prove(claim)
         found = found or (None if attempt.proved else refuter.keep_looking())
+    # A verdict states that a free subscript is in its range.
+    stated = (given.written for given in claim.wording.givens if given.written not in step.givens)
+    ranges = [each for each in stated if relation_of(each) and all(not arg.args for arg in each.args)]
+    step = Step(
+        step.lhs, step.relation, step.rhs, (*step.givens, *(r for r in ranges if r.mentions([*"ijk"])))
+    )
     judged, world = failing_world(step, 16 if attempt.proved else 150 if found else 6)
     if attempt.proved:
-        fault = f"proved, yet false at {world}" if world else found and f"proved, yet refuted by {found}"
+        fault = (
+            f"proved, yet false: {[x.tolist() for x in world['sides'] or []]}"
+            if world
+            else found and f"proved, yet refuted by {found}"
+        )
         return "proved" if judged else "proved; not judged", attempt.rules, fault
     if found:
         return "refuted" if world else "refuted; not confirmed" if judged else "refuted; not judged", (), None
