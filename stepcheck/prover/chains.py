@@ -63,10 +63,13 @@ def sides(context: Context, link: Link) -> tuple[Expr, Expr]:
 
 
 def is_symmetric(context: Context, source: Expr) -> bool:
-    if not isinstance(source, Table):
-        return context.allows("symmetric", source.args[0] in context.symmetric)
-    a, b = indices(context, source, source.limits[1])
-    return context.allows("symmetric", context.normal(source.entry(a, b) - source.entry(b, a)) == 0)
+    known = context.recall(_is_own_transpose, source) if isinstance(source, Table) else None
+    return context.allows("symmetric", source.args[0] in context.symmetric if known is None else known)
+
+
+def _is_own_transpose(context: Context, table: Table) -> bool:
+    a, b = indices(context, table, table.limits[1])
+    return context.normal(table.entry(a, b) - table.entry(b, a)) == 0
 
 
 def reverse(context: Context, path: Path) -> Path:

@@ -229,13 +229,10 @@ def definiteness(context: Context, table: Table) -> Signs:
     row, column = indices(context, table, size)
     z = Unknown(name, row)
     form = Sum.over(row, z * Sum.over(column, table.entry(row, column) * substitute(z, row, column)))
-    apart = context.case(Sum.over(row, z**2), POSITIVE)
-    signs = apart.signs(apart.normal(form))
-    if not (signs and context.allows("definite", signs <= NONNEGATIVE)):
+    if not context.allows("definite", context.signs(form := context.normal(form)) <= NONNEGATIVE):
         return ANY
-    return (
-        POSITIVE if signs == POSITIVE else NONNEGATIVE
-    )  # a skew matrix has the form 0, and may be invertible
+    # A skew matrix has the form 0, and may be invertible. So only a strict sign carries over.
+    return POSITIVE if context.case(Sum.over(row, z**2), POSITIVE).signs(form) == POSITIVE else NONNEGATIVE
 
 
 def chain_signs(context: Context, chain: Expr) -> Signs:
