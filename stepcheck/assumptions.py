@@ -95,7 +95,9 @@ def _assumptions(claims: Sequence[Claim], lines: Sequence[Formula]) -> Span:
         said.append(sentence(f"The derivative of a vector by a vector has a {layout} for each variable."))
     integrals = (part for claim in claims for part in find(tree.Integral, *claim.formulas))
     if averages := list(filter(_is_open_average, integrals)):
-        double = any(_is_double(each) for each in averages)
+        general = {name for claim in claims for given in claim.givens for name in given.for_all}
+        variables = {each.index.name for each in averages} | general
+        double = any(_is_double(each, variables) for each in averages)
         absolutely = ", and a double one to converge absolutely" * double
         said.append(
             sentence(f"Every expectation and integral that is used is assumed to be finite{absolutely}.")
@@ -113,8 +115,11 @@ def _is_open_average(integral: tree.Integral) -> bool:
     return any(integral.index in use.free() for use in find(Apply, integral.body))
 
 
-def _is_double(integral: tree.Integral) -> bool:
-    return any(integral.index in inner.free() for inner in find(tree.Integral, integral.body))
+def _is_double(integral: tree.Integral, variables: set[str]) -> bool:
+    """Whether it still holds a variable that another integral runs over, or may."""
+    arguments = [arg for use in find(Apply, integral) if not use.name.startswith("#") for arg in use.args]
+    outcomes = {name for name in tree.free_names([integral], Symbol) if name.startswith("#outcome")}
+    return bool(outcomes or variables & tree.free_names([integral], Symbol) & tree.free_names(arguments))
 
 
 def _arbitrary(uses: Sequence[Formula], lines: Sequence[Formula]) -> Span:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from stepcheck.conventions import outermost_symbols, sizes_in, with_conventions
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import is_plain
 from stepcheck.formula.shapes import Shapes
 from stepcheck.formula.syntax.misreadings import validate_subscripts
 from stepcheck.formula.traits import INTEGER, REAL, Relation, Traits
@@ -81,13 +82,17 @@ def claim_of(step: Step) -> Claim:
     def stated(condition: Formula) -> Given:
         names = general | {name for written, name in draft.general if written == condition}
         return Given(
-            condition, tuple(sorted(names & free_names([condition], Symbol) - draft.random)), condition
+            condition,
+            tuple(sorted(names & free_names([condition], Symbol) - draft.random - draft.shapes.keys())),
+            condition,
         )
 
+    ranges = {bound for given in draft.givens for span in given.ranges for bound in span.bounds}
+    bounds = [given.written for given in givens if given.written in ranges and is_plain(given.written)]
     lhs, rhs = draft.lines[-2:]
     claim = Claim(lhs, rhs, step.relation, tuple(givens), traits, draft.shapes, draft.entry, draft.chance)
     wording = Wording(
-        tuple(map(stated, [*written, *draft.implied])),
+        tuple(map(stated, dict.fromkeys([*written, *draft.implied, *bounds]))),
         draft.random,
         draft.layout,
         draft.by_letter,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from stepcheck.claim import Claim, read_claim
 from stepcheck.formula import tree
-from stepcheck.formula.definitions import const_parts, unfold
+from stepcheck.formula.definitions import const_parts
 from stepcheck.formula.tree import Formula, FormulaError, find
 from stepcheck.lowering.draft import Given
 
@@ -57,10 +57,11 @@ def check_constants(line: Formula, givens: Sequence[Formula], parameters: Sequen
     """Refuse a const(...) that holds a parameter, or anything that the givens tie to one."""
     named = {*parameters, *(each.name for node in find(tree.Optimizer, line) for each in node.parameters)}
     for constant in const_parts(line):
-        moving = varying(read_claim(line, line, givens, "=").givens, named)
-        for use in unfold(constant).free():
+        moving = moving_with(read_claim(line, line, givens, "="), named)
+        laws = [drawn for drawn in find(tree.Drawn, line) if drawn.law.mentions(moving)]
+        moving |= {each.name for drawn in laws for each in drawn.variables}
+        for use in read_claim(constant, constant, givens, "=").lhs.free():
             if use.name in moving:
-                cause = "is a parameter" if use.name in named else "varies with the parameters"
-                raise FormulaError(
-                    f"const({constant}) is no constant: {use.name} {cause}. Write that part out."
-                )
+                name = use.name.lstrip("#")
+                cause = "is a parameter" if name in named else "varies with the parameters"
+                raise FormulaError(f"const({constant}) is no constant: {name} {cause}. Write that part out.")

@@ -323,7 +323,10 @@ class Shaper:
 
     def _derivative(self, node: tree.Derivative) -> Grid:
         body = self.grid(node.body)
-        by = self._array(node.variable) if isinstance(node, tree.Gradient) else self._variable(node.variable)
+        by = self._array(node.variable) if isinstance(node, tree.Gradient) else self.grid(node.variable)
+        if isinstance(by.body, tree.Piecewise):  # the entry may be outside its array
+            entry, inside = by.body.args
+            return body.holding(tree.Piecewise(tree.Derivative(body.body, entry), inside))
         if body.rank and by.rank:
             if body.rank + by.rank > 2:
                 raise OutOfReach(f"{node} would have more than two subscripts. Differentiate one entry.")
@@ -333,10 +336,6 @@ class Shaper:
                 self.layouts.append(node)
             return slopes if self.across else slopes.transposed
         return (by if by.rank else body).holding(tree.Derivative(body.body, by.body))
-
-    def _variable(self, node: Formula) -> Grid:
-        grid = self.grid(node)
-        return grid.holding(grid.body.args[0]) if isinstance(grid.body, tree.Piecewise) else grid
 
     def _binder(self, node: tree.Binder) -> Grid:
         limits = tuple(map(self.number, node.limits))

@@ -4,6 +4,8 @@ The outcome is uniform on (0, 1). That loses nothing: every distribution, discre
 function of it, and so is every joint one. E[X*Y] becomes Integral(#X(w)*#Y(w), (w, 0, 1)).
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from stepcheck.formula import tree
@@ -37,12 +39,8 @@ class Mean(tree.Integral):
 
 def write_chance(draft: Draft) -> None:
     draft.change(_as_expectations)
-    for node, bound in [place for formula in draft.formulas for place in formula.scopes()]:
-        for condition in _needs_of(node.law) if isinstance(node, Drawn) else ():
-            indices = {each.index.name for each in find(tree.Binder, *draft.formulas)} & bound
-            for name in sorted(indices & free_names([condition], Symbol)):
-                condition = tree.ForAll(condition, Symbol(name))
-            draft.assume(condition)
+    for given in [*(Given(line, (), line) for line in draft.lines), *draft.givens]:
+        _assume_laws_exist(draft, given)
     open_givens(draft)
     _declare_supports(draft)
     write_densities(draft)
@@ -64,6 +62,32 @@ def _as_expectations(node: Formula) -> Formula:
     return spread
 
 
+def _assume_laws_exist(draft: Draft, given: Given) -> None:
+    """A variance is positive and a probability is in [0, 1], wherever the law stands."""
+    indices = {each.index.name for each in find(tree.Binder, given.condition)}
+    plain: dict[Formula, Formula] = {
+        Symbol(name): Symbol(name.removeprefix("#every ")) for name in given.for_all
+    }
+    for node, bound in given.condition.scopes():
+        for condition in _needs_of(node.law) if isinstance(node, Drawn) else ():
+            held = bound & free_names([condition], Symbol)
+            for name in sorted((held - indices) & _really_free(draft.lines)):
+                raise FormulaError(f"{name} is both bound and free. Give one of them another name.")
+            for name in sorted(held & indices):
+                condition = tree.ForAll(condition, Symbol(name))
+            if condition.mentions(given.for_all):
+                draft.implied.append(written := condition.swapped(plain))
+                draft.givens.append(replace(given.stating(condition), written=written))
+            else:
+                draft.assume(condition)
+
+
+def _really_free(formulas: Sequence[Formula]) -> set[str]:
+    """The free names. An average that binds a vector binds its entries too."""
+    places = (place for formula in formulas for place in formula.scopes())
+    return {use.name for use, bound in places if isinstance(use, tree.Unknown) and use.name not in bound}
+
+
 def _needs_of(law: Formula) -> list[Formula]:
     """What a law asks of its parameters, unless their form shows it."""
     match law:
@@ -79,7 +103,7 @@ def _needs_of(law: Formula) -> list[Formula]:
 def _declare_supports(draft: Draft) -> None:
     """Beside E(log(z), z ~ q), the given z > 0 speaks of the values that q gives."""
     bound = [node.drawn for node in find(Expectation, *draft.formulas) if node.drawn]
-    taken = free_names(draft.lines) | {
+    taken = _really_free(draft.lines) | {
         each.name for g in draft.givens if isinstance(g.condition, Drawn) for each in g.condition.variables
     }
     for name in sorted({name for given in draft.givens for name in _bare_names(given.condition)} - taken):

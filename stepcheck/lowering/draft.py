@@ -77,6 +77,7 @@ class Draft:
         default_factory=set
     )  # a given, and an index that it holds for all of
     ends: set[Formula] = field(default_factory=set)  # where the sums with no limits were taken to end
+    names: set[str] = field(default_factory=set)  # all that were written, defined ones too
     layout: str = ""  # if it has the derivative of a vector by a vector: what each variable gets there
     by_letter: tuple[str, ...] = ()  # two uses of one name that it takes for two functions
 

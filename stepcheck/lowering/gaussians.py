@@ -51,6 +51,14 @@ def _value(drawn: tree.Drawn, draft: Draft) -> Formula:
         raise OutOfReach(f"No rule covers the law of {x}. A Gaussian law is for a number or for one vector.")
     if mean == ZERO and grid.body == identity(None).body:
         return x
+    if any(
+        entry.name == x.name
+        for pair in find(tree.Independent, *draft.formulas)
+        for entry in find(tree.Entry, pair)
+    ):
+        raise OutOfReach(
+            f"The covariance of {x} says which of its entries are independent. Leave that given out."
+        )
     slopes = find(tree.Derivative, *draft.formulas)
     if any(node.variable.name in tree.free_names([drawn.law]) for node in slopes):
         raise OutOfReach(f"To differentiate here, write {x} as its mean plus a multiple of u ~ Normal(0, I).")
@@ -69,7 +77,7 @@ def _value(drawn: tree.Drawn, draft: Draft) -> Formula:
         draft.shapes[root.name] = Shape(shape.rows, shape.rows)
         places = tree.free_names(arg for entry in find(tree.Entry, covariance) for arg in entry.args)
         bound = {name for formula in draft.formulas for _, names in formula.scopes() for name in names}
-        if places or bound & tree.free_names([covariance]):
+        if places or (bound | draft.random) & tree.free_names([covariance]):
             raise OutOfReach(f"The covariance {covariance} must be one fixed matrix, or a multiple of I.")
         draft.assume(Comparison("=", covariance, Times(root, tree.Transpose(root))))
         x = Times(root, x)

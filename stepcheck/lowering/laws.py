@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from stepcheck.conventions import sizes_in
 from stepcheck.formula import tree
+from stepcheck.formula.syntax.tokens import GREEK_NAMES
 from stepcheck.formula.traits import COUNT
 from stepcheck.formula.tree import Drawn, Entry, Formula, FormulaError, OutOfReach, Symbol, find, free_names
 from stepcheck.lowering.declarations import require_every
@@ -31,8 +33,11 @@ def read_laws(draft: Draft) -> None:
             ways = "Write y = m + u and give u its law, or put one expectation inside another."
             raise OutOfReach(f"In {given.written}, the parameters of the law cannot be random. {ways}")
         parameters |= free_names([law]) - free_names(values[0].args)
-    _refuse_captures(draft, parameters)
-    _refuse_moving_laws(draft, defined)
+    for formula in draft.formulas:
+        if not isinstance(formula, Drawn | tree.Independent):
+            _refuse_captures(formula, parameters, draft.random, draft)
+    _refuse_other_uses(draft)
+    _refuse_moving_samples(draft, defined, parameters)
 
 
 def _subjects(given: Given) -> tuple[Formula, ...]:
@@ -57,16 +62,29 @@ def _defined(draft: Draft) -> dict[str, Formula]:
         if new and _held(body, draft.random) and not isinstance(body, Symbol | Entry):
             defined[head.name] = body
             draft.random.add(head.name)
-    for given in (given for given in equations if _held(given.condition, draft.random)):
-        left, right = given.condition.args
-        solved = any(isinstance(side, Symbol | Entry) and side.name in draft.random for side in (left, right))
-        places = [arg for node in find(Entry, left, right) for arg in node.args]
-        places += [limit for node in find(tree.Counted, left, right) for limit in node.limits]
-        others = sorted(free_names([left, right]) - draft.random - free_names(places))
-        if others and not (solved and _held(left, draft.random) and _held(right, draft.random)):
-            ways = "Give it a law, or solve the equation for one random name."
-            raise FormulaError(f"In {given.written}, {others[0]} may be random, or a constant. {ways}")
+    for given in draft.givens:
+        for tie in (
+            each for each in given.condition.walk() if _is_tie(each, given) and _held(each, draft.random)
+        ):
+            solved = any(isinstance(side, Symbol | Entry) and side.name in draft.random for side in tie.args)
+            lists_values = isinstance(tie, tree.Member) and _held(tie.value, draft.random)
+            places = [arg for node in find(Entry, tie) for arg in node.args]
+            places += [limit for node in find(tree.Counted, tie) for limit in node.limits]
+            others = sorted(free_names([tie]) - draft.random - free_names(places))
+            if (
+                others
+                and not lists_values
+                and not (solved and all(_held(arg, draft.random) for arg in tie.args))
+            ):
+                ways = "Give it a law, or solve the equation for one random name."
+                raise FormulaError(f"In {given.written}, {others[0]} may be random, or a constant. {ways}")
     return defined
+
+
+def _is_tie(part: Formula, given: Given) -> bool:
+    """Whether a part of a given is an equation that it may assert."""
+    asserted = not find(tree.Piecewise, given.condition) or part is given.condition
+    return asserted and (tree.relation_of(part) == "=" or isinstance(part, tree.Member))
 
 
 def _refuse_particular_pair(draft: Draft, given: Given) -> None:
@@ -86,6 +104,13 @@ def _keep_in_range(draft: Draft, law: Given, value: Formula) -> None:
     for span in (span for span in law.ranges if span.symbol in value.args):
         if span.lower != ONE or not isinstance(span.upper, Symbol | tree.Number):
             raise OutOfReach(f"In {law.written}, let the range run from 1 to one size, or leave it out.")
+        shape = draft.shapes.get(value.name)
+        in_part = shape and len(value.args) > shape.own and {*shape[:2]} - {ONE} != {span.upper}
+        others = (
+            arg for each in find(Drawn, *draft.formulas) for arg in each.law.args[len(each.variables) :]
+        )
+        if in_part or value.name in free_names(others):
+            raise OutOfReach(f"An entry of {value.name} may lie outside the range that has a law.")
         draft.traits |= {span.upper.key: COUNT} if isinstance(span.upper, Symbol) else {}
         for line in draft.lines:
             for bound in (bound for each in _loose(line, (), value, span) for bound in each.bounds):
@@ -109,43 +134,55 @@ def _loose(formula: Formula, ranges: tuple[Range, ...], value: Formula, span: Ra
                 yield span._replace(symbol=at)
 
 
-def _refuse_captures(draft: Draft, parameters: set[str]) -> None:
-    """A bare average draws the declared variables, from laws whose parameters are free."""
-    for node, bound in (place for formula in draft.formulas for place in formula.scopes()):
-        if isinstance(node, tree.Average) and not node.drawn:
-            for name in sorted(bound & draft.random & free_names([node])):
-                raise FormulaError(
-                    f"In {node}, {name} is both bound and random. Give one of them another name."
-                )
-        if isinstance(node, tree.Average) and (drawn := node.drawn):
-            variables = {each.name for each in drawn.variables}
-            inner = (names for use, names in tree.Plus(*node.values).scopes() if use.name in variables)
-            for name in sorted(set().union(*inner) & free_names([drawn.law]) - variables):
-                raise FormulaError(f"{name} is both bound and a parameter of a law. Give one another name.")
-        if isinstance(node, Symbol | Entry) and node.name in draft.random - bound:
-            for name in sorted(bound & parameters):
-                raise FormulaError(f"{name} is both bound and a parameter of a law. Give one another name.")
-    for size in sorted(
-        draft.random & free_names(size for shape in draft.shapes.values() for size in shape[:2])
-    ):
+def _refuse_captures(node: Formula, parameters: set[str], drawn: set[str], draft: Draft) -> None:
+    """A drawn value is written with its law's parameters, so nothing around it may bind one of them again."""
+    own = node.drawn if isinstance(node, tree.Average) else None
+    variables = {each.name for each in own.variables} if own else set()
+    for arg, bound in node.scoped_args(frozenset()):
+        for name in sorted(bound & parameters if drawn & free_names([arg]) else ()):
+            raise FormulaError(f"{name} is both bound and a parameter of a law. Give one another name.")
+        for inner in (each for each in find(tree.Average, arg) if bound and not each.drawn):
+            for name in sorted(bound & draft.random & free_names([inner])):
+                raise FormulaError(f"In {inner}, {name} is both bound and random. Give one another name.")
+        more = free_names([own.law]) - variables if own else set()
+        _refuse_captures(arg, parameters | more, drawn | variables, draft)
+
+
+def _refuse_other_uses(draft: Draft) -> None:
+    """A law is no number, and it depends on nothing that its name only hints at."""
+    sizes = free_names(size for shape in draft.shapes.values() for size in shape[:2])
+    for size in sorted(draft.random & sizes):
         raise OutOfReach(f"The size {size} cannot be random.")
-    numbers = free_names(draft.formulas, Symbol) | {
-        each.name for node in find(tree.Optimizer, *draft.formulas) for each in node.parameters
-    }
-    for law in (law for law in find(tree.Law, *draft.formulas) if law.name in numbers):
-        raise FormulaError(f"{law} is both a law and a number. Give one of them another name.")
+    numbers = {each.name for each in find(Symbol, *draft.formulas)}
+    places = free_names(arg for node in find(Entry, *draft.formulas) for arg in node.args) | sizes_in(
+        draft.formulas
+    )
+    moves = any(isinstance(node, tree.Derivative | tree.Optimizer) for node in find(Formula, *draft.formulas))
+    hinted = draft.names | ({*GREEK_NAMES} if moves else set())
+    for drawn in find(Drawn, *draft.formulas):
+        law, variables = drawn.law, {each.name for each in drawn.variables}
+        if isinstance(law, tree.Law) and law.name in numbers:
+            raise FormulaError(f"{law} is both a law and a number. Give one of them another name.")
+        for name in sorted((hinted - variables) & {*law.name.split("_")[1:]}):
+            plain = law.name.replace(f"_{name}", "")
+            raise FormulaError(
+                f"{law.name} is one name, and does not vary with {name}. Write {plain}(z | {name})."
+            )
+        if variables & places and law.args[len(variables) :] and law.name != "Bern":
+            raise OutOfReach(
+                f"A subscript can be drawn only from a law with no parameters, and not from {law}."
+            )
+        if law.name == "Bern" and variables & draft.shapes.keys() and not drawn.variables[0].args:
+            draft.implied.append(tree.Independent(*(Entry(min(variables), Symbol(i)) for i in "ij")))
 
 
-def _refuse_moving_laws(draft: Draft, defined: dict[str, Formula]) -> None:
-    """A law or a random name may not depend, unseen, on what a derivative or an argmin moves."""
+def _refuse_moving_samples(draft: Draft, defined: dict[str, Formula], parameters: set[str]) -> None:
+    """A sample may stay where it is, or move with what a derivative or an argmin moves."""
     for node in find(Formula, *draft.formulas):
-        moved = {each.name for each in node.args[1:] if isinstance(node, tree.Derivative | tree.Optimizer)}
-        for law in find(tree.Law, *draft.formulas) if moved else ():
-            for name in sorted(moved & {*law.name.split("_")[1:]}):
-                plain = law.name.replace(f"_{name}", "")
-                raise FormulaError(
-                    f"{law} is one name, and does not vary with {name}. Write {plain}(z | {name})."
-                )
+        if isinstance(node, tree.Optimizer) and parameters and (held := _held(node, draft.random)):
+            ways = "For data that stay fixed, leave the law out. For a mean over them, write E(...)."
+            raise FormulaError(f"{min(held)} may move with its law, as the {node.word} runs. {ways}")
+        moved = {node.variable.name} if isinstance(node, tree.Derivative) else set()
         hidden = [name for name in defined if isinstance(node, tree.Derivative) and node.mentions([name])]
         if hidden and moved & free_names(defined.values()) - {*hidden}:
             name = hidden[0]

@@ -42,6 +42,7 @@ from stepcheck.prover.terms import (
     Unknown,
     collect,
     order,
+    parts,
     substitute,
 )
 
@@ -68,14 +69,23 @@ class Matrix(NamedTuple):
 def _matrix(context: Context, table: Table, transposed: bool = False) -> Matrix:
     row, column = indices(context, table, context.normal(table.limits[1]))
     body = context.normal(table.entry(*(row, column)[:: -1 if transposed else 1]))
-    products = []
-    for product, scale in collect(body, [row, column]).items():
-        paths = spellings(context, path) if (path := path_of(context, product)) else ()
-        for path in paths:
-            if (path.start, path.end) == (row, column) and 0 not in context.signs(scale):
-                products.append((scale, path.links))
+    products = [
+        (scale, path.links)
+        for product, scale in collect(body, [row, column]).items()
+        for path in _as_entry(context, product, row, column)
+        if 0 not in context.signs(scale)
+    ]
     longest = max(products, key=lambda each: (len(each[1]), order(Tuple(*each[1]))), default=(S.One, ()))
     return Matrix(body, row, column, *longest)
+
+
+def _as_entry(context: Context, term: Expr, row: Index, column: Index) -> Iterator[Path]:
+    """The term as the entry (row, column) of a product that is the same for each entry, and of just that size."""
+    for path in spellings(context, found) if (found := path_of(context, term)) else ():
+        ends = sides(context, path.links[0])[0], sides(context, path.links[-1])[1]
+        fixed = {row, column}.isdisjoint(parts(Tuple(*path.links)))
+        if (path.start, path.end) == (row, column) and fixed and ends == (row.args[2], column.args[2]):
+            yield path
 
 
 def _is_diagonal(context: Context, matrix: Matrix) -> bool:
@@ -86,8 +96,7 @@ def _is_diagonal(context: Context, matrix: Matrix) -> bool:
 def _square_factors(context: Context, matrix: Matrix) -> tuple[Expr, list[Table]] | None:
     """The c and the A, B, ... of a matrix c*A*B*... Alone, A counts only if it is an inverse."""
     groups = collect(matrix.body, [matrix.row, matrix.column])
-    paths = spellings(context, path) if len(groups) == 1 and (path := path_of(context, *groups)) else ()
-    for path in (each for each in paths if (each.start, each.end) == (matrix.row, matrix.column)):
+    for path in _as_entry(context, next(iter(groups)), matrix.row, matrix.column) if len(groups) == 1 else ():
         square = all(sides(context, link) == (matrix.size,) * 2 for link in path.links)
         plain = len(path.links) == 1 and [*groups.values()] == [1] and not isinstance(path.term(), Inverse)
         if not plain and context.allows("square factors", square):

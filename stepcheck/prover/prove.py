@@ -85,7 +85,14 @@ def _proved(claim: Claim, context: Context) -> bool:
         raise Stuck("the two sides optimize over different parameters")
     names = moving_with(claim, names)
     keys = [*(key for key in claim.traits if key.name in names), *(Key(Array, name) for name in names)]
+    if _array_sizes(context) & set(map(Name, keys)) or names & claim.chance.draws.keys():
+        raise Stuck("no rule lets the size of an array, or an unknown law, move with the parameters")
     return same_minimizers(context, scope.term(left.loss), scope.term(right.loss), set(map(Name, keys)))
+
+
+def _array_sizes(context: Context) -> set[Expr]:
+    """A product of matrices depends on these, although it does not show them."""
+    return {part for sizes in context.sizes.values() for size in sizes for part in parts(size)}
 
 
 def _by_induction(context: Context, gap: Expr, signs: Signs) -> bool:
@@ -94,7 +101,12 @@ def _by_induction(context: Context, gap: Expr, signs: Signs) -> bool:
     stated += [fact.term for fact in context.assumed]
     stated += [gap for gaps in context.ranges.values() for gap in gaps]
     for n in dict.fromkeys(part for limit in limits for part in parts(limit) if isinstance(part, Name)):
-        if n.key.kind is not tree.Symbol or not context.is_integer(n) or -1 in context.declared_signs(n):
+        if (
+            n.key.kind is not tree.Symbol
+            or n in _array_sizes(context)
+            or not context.is_integer(n)
+            or -1 in context.declared_signs(n)
+        ):
             continue
         first, following = (substitute(gap, n, value) for value in (S(min(context.declared_signs(n))), n + 1))
         starts = all(n not in parts(term) for term in stated) and is_shown(context, first, signs)

@@ -9,6 +9,7 @@ import pytest
 
 import lossbook as lb
 from stepcheck.formula.definitions import unfold
+from stepcheck.prover.prove import prove
 from stepcheck.refuter.integrals import Integrator
 from stepcheck.refuter.intervals import Arithmetic
 
@@ -58,6 +59,23 @@ SHAPES = "A in R^(N x D), B in R^(D x K), S in R^(D x D), x in R^D, y in R^N"
         ("Sum(E(X), (m, 1, N))", "0", "X ~ Normal(m, 1)", "both bound and a parameter"),
         ("E(Sum(a[k]*z, (k, 1, K)), z ~ Normal(m[k], 1))", "0", "", "both bound and a parameter"),
         ("Cov(X[j], X[k])", "Cov(X[1], X[2])", "X[i] ~ p, X[j] ⊥ X[k]", "those entries alone"),
+        ("argmin((X - m)^2, m)", "argmax((X - m)^2, m)", "X ~ Normal(m, 1)", "may move with its law"),
+        (
+            "E(E(Sum(y, (n, 1, 3)), y ~ Normal(x, 1)), x ~ Normal(n, 1))",
+            "6",
+            "",
+            "both bound and a parameter",
+        ),
+        ("E(x)", "0", ["x in R^3", "x[i] ~ Normal(0, 1) for all i in 1..2"], "outside the range"),
+        ("E(Y[0])", "0", ["X[i] ~ p for all i in 1..N", "Y[i] ~ Normal(E(X[i]), 1)"], "outside the range"),
+        ("E(z^2, z ~ q(z|1))", "0", "E(w[z], z ~ q(z|0)) = 1", "no parameters"),
+        ("E(E(t, t ~ Bern(z)), z ~ Normal(5, 1)) + z", "5 + z", "", "both bound and free"),
+        ("diff(E(f(z), z ~ q_theta), t)", "theta*0", "theta := 2*t", "does not vary with theta"),
+        ("diff(E(f(z), z ~ q_theta), t)", "0", "theta := 2*t", "does not vary with theta"),
+        ("Var(Y)", "0", "X ~ p, Y = X or Y = -X", "may be random, or a constant"),
+        ("Var(Y)", "0", "X ~ p, Y in {X, -X}", "may be random, or a constant"),
+        ("E(z^T*z, z ~ Normal(0, X*S))", "0", "z in R^D, S in R^(D x D), X ~ p", "one fixed matrix"),
+        ("E(x[1])", "0", "x in R^2, S in R^(2 x 2), x ~ Normal(0, S), x[i] ⊥ x[j]", "covariance of x says"),
         ("Sum(w[n]*x^T*x, (n, 1, N))", "0", "x in R^n", "both an index and a size"),
         ("diff(E(f(z), z ~ q_theta), theta)", "0", "", "does not vary with theta"),
         ("E(X)", "E(Y)", "X ~ p, Y ~ q, p = q", "both a law and a number"),
@@ -110,6 +128,18 @@ def test_the_missing_assumption_is_named(lhs, rhs, given, need):
         ("(S*x)[j]", "Sum(S[j, k]*x[k], (k, 1, D))", SHAPES, "1 <= j <= D"),
         ("grad(A*x, x)", "A", SHAPES, "a column for each variable"),
         ("grad(A*x, x)", "A^T", SHAPES, "a row for each variable"),
+        ("j", "Abs(j)", "x in R^D, j < 1 or x[j] > 0", "1 <= j <= D"),
+        ("E(x[1]*x[2])", "p^2", "x in R^2, x ~ Bern(p)", "independent(x[i], x[j])"),
+        ("E(E(f(x, z), z ~ q), x ~ p)", "E(E(f(x, z), x ~ p), z ~ q)", "", "a double one"),
+        (
+            "Integral(g(x), (x, 0, 1))",
+            "Integral(h(y), (y, 0, 1))",
+            [
+                "g(x) = Integral(f(x, y), (y, 0, 1)) for all x",
+                "h(y) = Integral(f(x, y), (x, 0, 1)) for all y",
+            ],
+            "a double one",
+        ),
         ("Sum(u[i], i)", "Sum(u[j], j)", "", "the whole of its array"),
     ],
 )
@@ -184,6 +214,39 @@ def test_an_exact_integral_agrees_with_quadrature_to_25_digits(text, function, e
         expected = mpmath.quad(function, [low, high] if low > -mpmath.inf else [low, -3, 0, high])
         bounds = arithmetic.enclose(value)
         assert all(abs(mpmath.mpf(end) - expected) < 1e-25 for end in (bounds.low, bounds.high))
+
+
+@pytest.mark.parametrize(
+    ("constant", "given"), [("Y", ["X ~ p", "Y = theta + X"]), ("E(X)", "X ~ Normal(theta, 1)")]
+)
+def test_a_random_value_that_moves_with_a_parameter_is_no_constant(constant, given):
+    with pytest.raises(lb.FormulaError, match="is no constant"):
+        lb.Derivation(f"theta^2 + const({constant})", given)
+    assert lb.Derivation("theta^2 + const(Var(t))", "t ~ p").lines
+
+
+FAMILY = "A[k] in R^(D x D), M in R^(D x D), M[i, j] = A[i, i, j], det(M) != 0"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given"),
+    [
+        ("argmin(norm(w)^2 + lam*K, K)", "argmin(lam*K, K)", "w in R^K, lam > 0"),
+        ("(D - 1)*Sum(x[i]^2, (i, 1, D - 1))", "(D - 1)*Integral(x^T*x, (t, 0, 1))", "x in R^D"),
+        ("(A*M^(-1))[D, 1]", "0", "A in R^(D x K), M in R^(K x K), M[i, j] = A[i, j], K < D, det(M) != 0"),
+        ("Sum(tr(A[k]*M^(-1)), (k, 1, D))", "D^2", FAMILY),
+        (
+            "det(M)",
+            "det(P)*det(Q)",
+            "A[k], P, Q, M in R^(D x D), M[i, j] = (P*A[i])[i, j], Q[i, j] = A[i, i, j]",
+        ),
+        ("diff(x^T*x, x[D + 1])", "0", "x in R^D"),
+        ("argmin(E(Y^2) + m^2, m)", "argmin(m^2, m)", "X ~ p, Y ~ p, E(Y) = m"),
+        ("det(A - A^T)", "0", "A in R^(D x D), D >= 2"),
+    ],
+)
+def test_the_prover_alone_avoids_a_trap(lhs, rhs, given):
+    assert not prove(lb.check(lhs, rhs, given).claim).proved
 
 
 def test_a_derivation_keeps_its_shapes_and_its_random_symbols():
