@@ -1,12 +1,12 @@
 """`check_derivation`: a verdict for each step of a display that is pasted in whole."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, overload
+from typing import Any
 
+from stepcheck.checking import as_products, usual_meaning, withheld
 from stepcheck.deciding import decide
 from stepcheck.display import Block, Shown, Span, code, equation, sentence, strong
 from stepcheck.formula.abbreviations import read_head
@@ -18,32 +18,24 @@ from stepcheck.verdict import Verdict
 
 MAX_STEPS, MAX_CHARACTERS = 50, 20_000
 _GAPS = re.compile(r"&|quad|\\text|\\begin|\\\\|[#\n]")  # the rest of the row is looked at for each
-_SOLVES = re.compile(r"\\(?:(?:[Ll]ong)?(?:[Ll]eft)?[Rr]ightarrow|implies|iff)")
-_ASSUMES = re.compile(r"[=<>≤≥∈]|\\(?:[lgn]eq?|in|sim)\b|\b(?:if|for|when|where|since|assum\w+|def\w*)\b")
+_SOLVES = re.compile(r"\\(?:(?:[Ll]ong)?(?:[Ll]eft)?[Rr]ightarrow|implies|iff)|[⇒⇔⟹]|[=-]>|\{!\}")
+_ASSUMES = re.compile(
+    r"[=<>≤≥∈]|\\(?:[lgn]eq?|in|sim)\b|\b(?:if|for|when|where|with|since|assum\w+|def\w*)\b"
+)
+_IS_MATHS = re.compile(r"(?!.*(?:\\text|#)).*(?:[+^_]|\\frac)", re.DOTALL)
 
 
-class Verdicts(Shown, Sequence[Verdict]):
+class Verdicts(Shown, list[Verdict]):
     """One verdict for each step, in order. It counts as true only if every step is proved."""
 
     def __init__(self) -> None:
-        self._verdicts: list[Verdict] = []
         self._shown: list[Span | Block | Verdict] = []
 
-    @overload
-    def __getitem__(self, place: int) -> Verdict: ...
-    @overload
-    def __getitem__(self, place: slice) -> list[Verdict]: ...
-    def __getitem__(self, place: int | slice) -> Verdict | list[Verdict]:
-        return self._verdicts[place]
-
-    def __len__(self) -> int:
-        return len(self._verdicts)
-
     def __bool__(self) -> bool:
-        return all(self._verdicts)
+        return all(self)
 
     def _add(self, verdict: Verdict, typed: str, remark: str) -> None:
-        self._verdicts.append(verdict)
+        self.append(verdict)
         heading = strong(f"Step {len(self)}.")
         self._shown += [heading if verdict.claim else sentence(heading, " ", code(typed)), verdict]
         if remark := remark.strip("&#., \n"):
@@ -57,9 +49,7 @@ class Verdicts(Shown, Sequence[Verdict]):
                 # What an earlier step has assumed is not stated again.
                 block = part.layout()
                 part = replace(block, content=[each for each in block.content if each.text not in said])
-                said |= {
-                    each.text for each in block.parts if isinstance(each, Block) and each.kind == "given"
-                }
+                said |= {one.text for one in block.parts if isinstance(one, Block) and one.kind == "given"}
             content.append(part)
         return Block("given", [*content, strong(f"{sum(map(bool, self))} of {len(self)} proved.")])
 
@@ -91,7 +81,7 @@ def check_derivation(text: str, given: Any = ()) -> Verdicts:
     chains = chains_in(text)
     if max(sum(len(chain) - 1 for chain in chains), len(chains)) > MAX_STEPS:
         raise FormulaError(too_long)
-    display = _Display([line.text for chain in chains for line in chain], given)
+    display = _Display([line.text for chain in chains for line in chain], given, bool(_SOLVES.search(text)))
     for chain in chains:
         display.check(chain)
     if not len(display.verdicts):
@@ -102,8 +92,8 @@ def check_derivation(text: str, given: Any = ()) -> Verdicts:
 class _Display:
     """The chains of one display. A name that one chain defines holds in those after it."""
 
-    def __init__(self, texts: list[str], given: Any) -> None:
-        self.texts, self.reader = texts, Reader(texts, given)
+    def __init__(self, texts: list[str], given: Any, solves: bool) -> None:
+        self.texts, self.reader, self.solves = texts, Reader(texts, given), solves
         self.verdicts = Verdicts()
         self.seen: list[Formula] = []
         self.undefined: set[str] = set()  # names whose definitions could not be read or kept
@@ -119,7 +109,7 @@ class _Display:
         self.seen += [formula for _, formula in lines if isinstance(formula, Formula)]
         for (above, left), (line, right) in pairwise(lines):
             typed = f"{above.text.strip('$')} {line.relation} {line.text.strip('$')}"
-            self.verdicts._add(self._verdict(left, line, right), typed, line.remark)
+            self.verdicts._add(self._verdict(above, left, line, right), typed, line.remark)
 
     def _name(self, line: Line, formula: Formula | str) -> Formula | None:
         """A first line, if it is only a name. Where nothing is random, E(w) is one."""
@@ -143,30 +133,32 @@ class _Display:
         except FormulaError as error:
             return str(error).partition("\n")[0]
 
-    def _verdict(self, left: Formula | str, line: Line, right: Formula | str) -> Verdict:
+    def _verdict(self, above: Line, left: Formula | str, line: Line, right: Formula | str) -> Verdict:
         if isinstance(left, str) or isinstance(right, str):
             which, fault = ("left", left) if isinstance(left, str) else ("right", right)
             reason = f"The {which} side could not be read. {fault}"
             return Verdict("undecided", None, None, None, reason=reason)
         undecided = Verdict("undecided", left, right, None)
         if line.relation not in SIGNS or line.relation == "!=":
-            return replace(
-                undecided, reason=f"Only =, <, ≤, > and ≥ can be checked, and not {line.relation}."
-            )
+            return replace(undecided, reason=f"Only =, <, ≤, > and ≥ can be checked, not {line.relation}.")
         try:
-            self.reader.settle([left, right])
-            verdict = decide(left, right, self.reader.givens, line.relation)
+            givens = self.reader.settle([left, right])
+            verdict = decide(left, right, givens, line.relation)
         except FormulaError as error:
             return replace(undecided, reason=str(error).partition("\n")[0])
-        if verdict.status == "refuted" and (doubt := self._doubt(left, line, right)):
-            return replace(verdict, status="undecided", counterexample=None, reason=doubt)
-        return verdict
+        if verdict.status != "refuted":
+            return verdict
+        doubt = self._doubt(left, line, right) or usual_meaning([left, right], givens)
+        texts = [above.text, line.text]
+        return withheld(verdict, doubt or as_products(texts, givens, self.reader.define, line.relation))
 
     def _doubt(self, left: Formula, line: Line, right: Formula) -> str:
         """Why a step that is false as it stands may not be meant as it stands."""
         if _ASSUMES.search(line.remark):
             return "It is false as it stands, but a remark assumes nothing. Put conditions among the givens."
-        if any(map(_SOLVES.search, self.texts)):
+        if _IS_MATHS.match(line.remark):
+            return "It is false without what follows the wide gap. If that is a factor, put a dot before it."
+        if self.solves:
             return "It does not hold for all values. If it is an equation to solve, put it among the givens."
         for name in sorted(self.undefined):
             if left.mentions([name]) or right.mentions([name]):

@@ -24,10 +24,16 @@ _FRAME = re.compile(
     |(?<!\\)\\[\[\]]|\$|(?<!\S)%.*|(?<![_^])\{{\}}(?![_^])""",
     re.VERBOSE,
 )
+# Where one display ends and the next begins, a row ends. Words around a display are no part of it.
+_BETWEEN = re.compile(r"(?<!\\)\\\][^\\]*\\\[|\\end\{(?!cases|split|aligned)[a-z*]+\}[^\\]*\\(?=begin)")
+_WORDS = re.compile(r"[A-Za-z\s.,;:']*")
+_ASSUMES = r"\b(?:for|if|when|where|since|with)\b"
 _LEXEME = re.compile(
     rf"""(?P<relation>{_RELATION})|(?P<row>\\\\(?:\[-?[0-9.]+[a-z]{{2}}\])?|\n)
-    |(?P<gap>&|\\q?quad|\#\s|(?=\\text\{{\s*[^{{}}\s]+\s+[^{{}}\s]))
-    |(?P<opens>[(\[{{]|\\\{{|\\begin)|(?P<closes>[)\]}}]|\\\}}|\\end)|\\[A-Za-z]+|\\.|.""",
+    |(?P<gap>&|\\q?quad|\#\s|(?:\\[;, ]\s*){{3,}}|[,;]\s|(?<=[ ][ ])(?=[(\[][\w .]+[)\]][ ]*(?:\n|$))
+        |(?=(?<!\\)(?:\\text\{{\s*)?{_ASSUMES})|(?=\\text\{{\s*[^{{}}\s]+\s+[^{{}}\s]))
+    |(?P<opens>[(\[{{⟨]|\\(?:\{{|begin|langle|lbrac[ek]))
+    |(?P<closes>[)\]}}⟩]|\\(?:\}}|end|rangle|rbrac[ek]))|\\[A-Za-z]+|\\.|.""",
     re.VERBOSE | re.DOTALL,
 )
 _SPACING = r"(?:\s|&|\\q?quad|\\[,;! ]|\\(?:left|right)\.|\\[hv]?phantom\{[^{}]*\})*+"
@@ -38,7 +44,7 @@ _ENDS_OPERATOR = re.compile(rf"(?<!\^)({_OPERATOR})\s*$")
 _IS_BLANK = re.compile(rf"{_SPACING}[.,]?\s*")
 _ALIGNMENT = re.compile(r"(\\begin\{cases\}.*\\end\{cases\})|&", re.DOTALL)
 _NEXT_COLUMN = re.compile(rf"&{_SPACING}[^&]+&\s*(?:{_SIGN})")
-_NEXT_EQUATION = re.compile(rf"(?!.*(?:dots|\.\.|\\text|\\forall)){_SPACING}[^(].*=", re.DOTALL)
+_NEXT_EQUATION = re.compile(rf".?[,;](?!.*(?:dots|\.\.|\\text|for)){_SPACING}[^(].*(?<![<>!])=", re.DOTALL)
 _UNSIGNED = "A row has no sign before it. Start it with a relation, or with + or a dot for a product."
 
 
@@ -57,6 +63,11 @@ class Line:
 def chains_in(display: str) -> list[list[Line]]:
     """A row that starts with a relation goes on from the row above. One with a left side starts anew."""
     latex = is_latex(display)
+    parts = re.split(r"\$+", display)
+    if parts[2:] and all(map(_WORDS.fullmatch, parts[::2])):
+        parts[2:-1:2] = [rf" \quad {gap}" if re.search(_ASSUMES, gap) else r" \\ " for gap in parts[2:-1:2]]
+        display = "".join(parts[1:-1])
+    display = _BETWEEN.sub(lambda match: " \\\\ " + "\\" * match[0].startswith("\\end"), display)
     rows = _rows(_FRAME.sub(" ", display) if latex else display)
     has_relations = any(row[1:] for row in rows)
     chains: list[list[Line]] = []
@@ -116,7 +127,7 @@ def _rows(text: str) -> list[list[Line]]:
             line.remark += typed
         elif kind == "gap" and not depth and _ends_formula(line, text, match):
             rest = re.split(r"\\\\|\n", text[match.start() :], maxsplit=1)[0]
-            if _NEXT_COLUMN.match(rest) or (line.text.rstrip().endswith(",") and _NEXT_EQUATION.match(rest)):
+            if _NEXT_COLUMN.match(rest) or _NEXT_EQUATION.match(line.text.rstrip()[-1] + rest):
                 rows.append([Line("")])
             else:
                 line.remark = typed or " "
@@ -131,4 +142,4 @@ def _ends_formula(line: Line, text: str, gap: re.Match[str]) -> bool:
     if line.is_blank or _ENDS_OPERATOR.search(line.text.replace("&", " ").removesuffix(r"\quad")):
         return False
     follows = _STARTS_RELATION.match(text, gap.end()) or _STARTS_OPERATOR.match(text, gap.end())
-    return gap[0].startswith("#") or not follows
+    return gap[0].startswith(("#", ",", ";")) or not follows

@@ -122,7 +122,9 @@ def read_head(text: str) -> Formula:
     # But mu_1 names one number, and no array.
     spelled = with_subscripts(tokens, ())
     own += [f"{spelled[0].text}_{spelled[2].text}"] if spelled.kinds(1, 3) == ["_{", "number", "}"] else []
-    found = Parser(text, Usage(own=frozenset(own))).formulas()
+    # So does \mu_X, whose subscript is no usual index.
+    labels = frozenset(token.text for token in tokens[1:] if not "a" <= token.text <= "w" or token.text[1:])
+    found = Parser(text, Usage(own=frozenset(own), numbers=labels)).formulas()
     if len(found) == 1 and isinstance(found[0], tree.Unknown):
         head = found[0]
         if all(isinstance(arg, Symbol) for arg in head.args) and len(_parameters(head)) == len(head.args):

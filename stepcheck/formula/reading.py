@@ -1,21 +1,23 @@
 """Read the parts of a step together, from whatever a caller has: text, LaTeX, SymPy, numbers or formulas."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any
 
-from stepcheck.formula.abbreviations import Names, abbreviations, entries_of, read_head, usage_in
+from stepcheck.formula.abbreviations import Entries, Names, abbreviations, entries_of, read_head, usage_in
 from stepcheck.formula.from_sympy import from_sympy
 from stepcheck.formula.limits import MAX_NODES, checked_size
+from stepcheck.formula.printing.text import has_no_limits
 from stepcheck.formula.shapes import declared_shapes, rank_of
+from stepcheck.formula.syntax.calls import between
 from stepcheck.formula.syntax.grammar import Parser
 from stepcheck.formula.syntax.misreadings import validate_typing
 from stepcheck.formula.syntax.scanning import is_latex, tokenize
 from stepcheck.formula.syntax.usage import survey
-from stepcheck.formula.tree import Formula, FormulaError, Optimizer, Typed, find
+from stepcheck.formula.tree import Counted, Formula, FormulaError, Optimizer, Symbol, Typed, find, free_names
 from stepcheck.formula.validation import is_condition, validate
 
 MAX_GIVENS = 100
@@ -40,9 +42,7 @@ class Reader:
         everything = [*parts, *self.conditions]
         texts = [part for part in everything if isinstance(part, str)]
         self.usage = survey(texts, _formulas(everything) if texts else [], usage_in(entries))
-        self.table = abbreviations(entries, self.usage)
-        self.doubts = list(self.table.doubts)
-        self.givens = self._givens(self.conditions)
+        self._read_givens(entries)
         if shapes := declared_shapes(self.givens):
             table = self.table
 
@@ -55,9 +55,7 @@ class Reader:
             sizes = {size for given in find(Typed, *self.givens) for size in given.sizes}
             size = sizes.pop() if len(sizes) == 1 else None
             self.usage = replace(self.usage, shaped=frozenset([*shapes, *defined]), size=size, rank=rank)
-            self.table = abbreviations(entries, self.usage)
-            self.doubts = list(self.table.doubts)
-            self.givens = self._givens(self.conditions)
+            self._read_givens(entries)
 
     def several(self, value: Any, is_complete: bool = True) -> list[Formula]:
         """Read any number of formulas, with commas between them."""
@@ -90,27 +88,24 @@ class Reader:
             raise FormulaError(f"{formula} is a condition, but a value is needed. Give each side by itself.")
         return formula
 
-    def settle(self, lines: Sequence[Formula]) -> None:
-        """Refuse what has been read, if it is not clear in a step between these lines."""
+    def settle(self, lines: Sequence[Formula]) -> list[Formula]:
+        """The givens of a step between these lines. What has been read is refused if it is unclear there."""
         for doubt in self.doubts:
             doubt.settle(self.table.expand(doubt.part), lines, self.givens)
+        return [*self.givens, *dict.fromkeys(_presumed_ranges(lines))]
 
-    def _givens(self, items: Sequence[Any]) -> list[Formula]:
-        conditions: list[Formula] = []
-        for item in items:
-            conditions += self.several(item)
-            if len(conditions) > MAX_GIVENS or sum(map(checked_size, conditions)) > MAX_NODES:
+    def _read_givens(self, entries: Entries) -> None:
+        self.table = abbreviations(entries, self.usage)
+        self.doubts, self.givens = list(self.table.doubts), list[Formula]()
+        for item in self.conditions:
+            self.givens += self.several(item)
+            if len(self.givens) > MAX_GIVENS or sum(map(checked_size, self.givens)) > MAX_NODES:
                 raise FormulaError(_TOO_MANY)
-        for condition in conditions:
-            if not is_condition(condition):
-                raise FormulaError(
-                    f"The given {condition} is not a condition. Write one such as x > 0 or x = 1."
-                )
-            if find(Optimizer, condition):
-                raise FormulaError(
-                    "A given cannot hold argmin or argmax. State it as an inequality: J(m) <= J(w)."
-                )
-        return conditions
+        for given in self.givens:
+            if not is_condition(given):
+                raise FormulaError(f"The given {given} is not a condition. Write one such as x > 0 or x = 1.")
+            if find(Optimizer, given):
+                raise FormulaError("State a given with argmin or argmax as an inequality: J(m) <= J(w).")
 
 
 def read_step(
@@ -119,8 +114,17 @@ def read_step(
     """The lines and the givens of a step or of a chain."""
     reader = Reader(lines, given, let, define)
     terms = [reader.term(line) for line in lines]
-    reader.settle(terms)
-    return terms, reader.givens
+    return terms, reader.settle(terms)
+
+
+def _presumed_ranges(lines: Sequence[Formula]) -> Iterator[Formula]:
+    """A sum over j with no limits takes in the k of j ≠ k or of δ_jk. Its writer has no N to say so with."""
+    for node, bound in (place for line in lines for place in line.scopes()):
+        if isinstance(node, Counted) and has_no_limits(node):
+            tests = [part.args for part in node.body.walk() if part.name in ("=", "!=", "KroneckerDelta")]
+            for k in map(Symbol, sorted(free_names([node], Symbol) - bound)):
+                if (node.index, k) in tests or (k, node.index) in tests:
+                    yield between(k, node.limits, ("<=", "<="))
 
 
 def read(value: Any, let: Names = None, define: Names = None) -> Formula:

@@ -30,20 +30,13 @@ def validate(formula: Formula, error: Complaint = unplaced, is_complete: bool = 
                 advice = "Group terms with round brackets, with no comma inside."
                 raise error(node, f"One value is needed here. {advice}")
             case tree.Optimizer() if not any(node is side for side in sides):
-                raise error(
-                    node, f"{node.word} is a set of parameters, so it must be a whole side of a step."
-                )
+                raise error(node, f"{node.word} is a set of parameters, so it must be a whole side.")
             case tree.Optimizer():
                 _validate_optimizer(node, error, is_complete)
             case tree.Binder(_, index) if not isinstance(index, Symbol):
-                raise error(
-                    index,
-                    f"The variable of a {node.word} must be a plain name, as in `Sum(x[i], (i, 1, N))`.",
-                )
+                raise error(index, f"This {node.word} needs a plain name, as in `Sum(x[i], (i, 1, N))`.")
             case tree.Derivative(_, variable) if not isinstance(variable, tree.Unknown):
-                raise error(
-                    variable, "Differentiate by a symbol, an entry or a value of an undefined function."
-                )
+                raise error(variable, "Differentiate by a symbol, an entry or an undefined function's value.")
             case tree.Typed(value=value) if not isinstance(value, Symbol | tree.Entry) or node.sizes[2:]:
                 raise error(node, "Say this of one name, with at most two sizes, as in `X in R^(N x D)`.")
             case tree.Drawn(variables=variables):
@@ -60,15 +53,9 @@ def validate(formula: Formula, error: Complaint = unplaced, is_complete: bool = 
 
 def _validate_variables(node: Formula, variables: tuple[Formula, ...], error: Complaint) -> None:
     are_names = all(isinstance(each, Symbol | tree.Entry) for each in variables)
-    if (
-        not are_names
-        or len(set(variables)) < len(variables)
-        or (isinstance(node, tree.Independent) and len(variables) != 2)
-    ):
-        raise error(
-            node,
-            "Say this of different names that are not defined, as in `(X, Y) ~ p` or `independent(X, Y)`.",
-        )
+    is_counted = not isinstance(node, tree.Independent) or len(variables) == 2
+    if not (are_names and is_counted and len(set(variables)) == len(variables)):
+        raise error(node, "Say this of different, undefined names: `(X, Y) ~ p` or `independent(X, Y)`.")
 
 
 def _validate_declarations(formula: Formula, error: Complaint) -> None:
@@ -78,10 +65,8 @@ def _validate_declarations(formula: Formula, error: Complaint) -> None:
             _validate_declarations(arg, error)
         return
     for node in formula.walk():
-        for arg in node.args:
-            if isinstance(arg, tree.Declaration) and not (
-                isinstance(node, tree.Average) and arg is node.drawn
-            ):
+        for arg in node.values if isinstance(node, tree.Average) else node.args:
+            if isinstance(arg, tree.Declaration):
                 raise error(arg, "This can only stand by itself among the givens.")
 
 

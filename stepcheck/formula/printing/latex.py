@@ -3,24 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 
 from stepcheck.formula import tree
 from stepcheck.formula.definitions import as_shown
 from stepcheck.formula.functions import FUNCTIONS
+from stepcheck.formula.printing import lettering
 from stepcheck.formula.printing.latex_conditions import condition
-from stepcheck.formula.printing.lettering import (
-    DENSITIES,
-    FUNCTION_LETTER,
-    are_indices,
-    lettered,
-    vectors,
-    without_bar,
-)
+from stepcheck.formula.printing.lettering import DENSITIES, FUNCTION_LETTER, TAKEN, lettered, without_bar
 from stepcheck.formula.printing.text import has_no_limits
 from stepcheck.formula.printing.typesetting import (
     BREAKS,
     NORMS,
-    TAKEN,
     TALL,
     between_factors,
     bracketed,
@@ -41,12 +35,12 @@ _AVERAGES = {"E": r"\mathbb{E}", "Var": r"\operatorname{Var}", "Cov": r"\operato
 
 
 def to_latex(formula: Formula, bold: frozenset[str] | None = None) -> str:
-    return _printed(formula, vectors(formula) if bold is None else bold, breaks=False)
+    return _printed(formula, lettering.vectors(formula) if bold is None else bold, breaks=False)
 
 
 def pieces(formula: Formula) -> list[str]:
     """The formula in parts that are each whole LaTeX, so that a line can wrap between them."""
-    return split(_printed(formula, vectors(formula), breaks=True), BREAKS)
+    return split(_printed(formula, lettering.vectors(formula), breaks=True), BREAKS)
 
 
 def _printed(formula: Formula, bold: frozenset[str], breaks: bool) -> str:
@@ -120,9 +114,8 @@ class _Printer:
             case tree.Power(base, exponent):
                 raised = self.small(exponent)
                 # Double braces tell a power from a transpose or a tag.
-                if (any(base.free()) or base.name == "pi") and (
-                    is_word(exponent) or (raised in ("T", "- T") and not self.has_t)
-                ):
+                is_unclear = is_word(exponent) or (raised in ("T", "- T") and not self.has_t)
+                if is_unclear and (any(base.free()) or base.name == "pi"):
                     raised = f"{{{raised}}}"
                 return f"{self.base(base)}^{{{raised}}}"
             case tree.Transpose(tree.Power(base, Minus(Number("1")))):
@@ -186,9 +179,7 @@ class _Printer:
         return self.bracket(self.show(formula)) if isinstance(formula, loose) else self.show(formula, last)
 
     def signed(self, term: Formula, last: bool = True) -> str:
-        return (
-            self.show(term, last) if isinstance(term, Minus) else f"+ {self.grouped(term, Plus, last=last)}"
-        )
+        return "+ " * (not isinstance(term, Minus)) + self.grouped(term, Plus, last=last)
 
     def operand(self, body: Formula) -> str:
         """What a sum, an argmin or a derivative acts on. It reaches to the end of the term."""
@@ -199,10 +190,8 @@ class _Printer:
 
     def listed(self, args: Sequence[Formula], commas: Sequence[str] = ()) -> str:
         first, *others = map(self.whole, args) if args[1:] else [self.show(args[0])]
-        commas = [*commas, *[","] * len(others)]
-        return self.bracket(
-            first + "".join(f"{comma} {arg}" for comma, arg in zip(commas, others, strict=False))
-        )
+        marks = chain(commas, repeat(","))
+        return self.bracket(first + "".join(f"{next(marks)} {arg}" for arg in others))
 
     def subscript(self, places: Sequence[Formula]) -> str:
         # Two letters side by side are two subscripts, so a product needs its brackets.
@@ -211,7 +200,7 @@ class _Printer:
             for place in places
         ]
         joined = all(len(place) == 1 for place in shown) and sum(map(str.isdigit, shown)) < 2
-        joined = joined and are_indices("".join(shown))
+        joined = joined and lettering.are_indices("".join(shown))
         return ("" if joined else ",").join(shown)
 
     def application(self, name: str, args: Sequence[Formula]) -> str:
@@ -231,11 +220,8 @@ class _Printer:
         shown = rf"\mathit{{{name}}}" if taken else lettered(name, subscript, function=True)
         # Unseen, this tells y(x + 1) from a product.
         is_unclear = isinstance(args[0], Plus) and not (args[1:] or taken or FUNCTION_LETTER.fullmatch(name))
-        return (
-            shown
-            + r"\mathopen{}" * (is_unclear and not shown.startswith(r"\mathrm"))
-            + self.listed(args, commas)
-        )
+        shown += r"\mathopen{}" * (is_unclear and not shown.startswith(r"\mathrm"))
+        return shown + self.listed(args, commas)
 
     def product(self, factors: Sequence[Formula], ends: bool) -> str:
         shown = ""

@@ -23,10 +23,8 @@ def condition(formula: Formula, show: Show) -> str:
             return _declaration(formula, show)
         case tree.Not(operand):
             return rf"\text{{not }} {bracketed(show(operand))}"
-    loose = [isinstance(arg, tree.And | tree.Or) and not chain_of(arg) for arg in formula.args]
-    parts = (
-        bracketed(show(arg)) if wrap else show(arg) for arg, wrap in zip(formula.args, loose, strict=True)
-    )
+    loose = [arg for arg in formula.args if isinstance(arg, tree.And | tree.Or) and not chain_of(arg)]
+    parts = (bracketed(show(arg)) if arg in loose else show(arg) for arg in formula.args)
     return rf" \text{{ {formula.word} }} ".join(parts) or r"\text{true}"
 
 
@@ -40,9 +38,8 @@ def _declaration(formula: Formula, show: Show) -> str:
             sign = r"\overset{\text{iid}}{\sim}" if isinstance(formula, tree.Sampled) else r"\sim"
             subject, law = ", ".join(map(show, variables)), law_at(formula)
             if isinstance(law, tree.Call):
-                return (
-                    f"{subject} {sign} {FUNCTIONS[law.name].shown}{bracketed(', '.join(map(show, law.args)))}"
-                )
+                parameters = bracketed(", ".join(map(show, law.args)))
+                return f"{subject} {sign} {FUNCTIONS[law.name].shown}{parameters}"
             return f"{bracketed(subject) if variables[1:] else subject} {sign} {show(law)}"
         case tree.Independent():
             return r" \perp ".join(map(show, formula.args))

@@ -18,12 +18,12 @@ _NAME = re.compile(
 )
 # In LaTeX, these are functions before a bracket, unless the step shows otherwise.
 FUNCTION_LETTER = re.compile(r"(?:[fghFGHJL]|phi|varphi|Phi|psi|Psi|ell|rho)(?:[0-9_].*)?|.*_(?:cal|rm).*")
+TAKEN = {"sigma": "sigmoid", "psi": "digamma", "Gamma": "gamma"}  # what these are before a bracket
 ITALIC_E = "E_italic"  # in text, E is Euler's number
 
 # A function's name says where its bar stands. As text, p(t, x) and q(t, x) have one after t.
 DENSITIES = ("p", "q")
 _BARRED = re.compile(r"(.+)_(?:joint|given([1-9]))")
-DOTTED = re.compile(r"(.+)_dots([1-9]+)")  # n_{i•} is n_dots2[i]: the digits say where its dots stand
 _INDICES = re.compile(
     r"(?![2-9].$|in$|ml$|min$|mid$|lin$|lik$|ind$)(?:[a-z0-9]{2}|[cdi-ntDKNT0-9]{2,3}|[i-l0-9]+)"
 )
@@ -62,11 +62,6 @@ def lettered(name: str, subscript: str = "", bold: bool = False, function: bool 
     """Set beta, y_hat, m_star, x1, w_bold or p_data, with a subscript that is already LaTeX."""
     if name == ITALIC_E or re.fullmatch("#[A-Za-z]", name):
         return _lowered("E" if name == ITALIC_E else f"\\{name}", [subscript])
-    if (dotted := DOTTED.fullmatch(name)) and re.fullmatch("[A-Za-z]*|[0-9]", subscript):
-        places = [*subscript]
-        for digit in dotted[2]:
-            places.insert(int(digit) - 1, r"\bullet")
-        return lettered(dotted[1], " ".join(places))
     match = _NAME.fullmatch(GREEK.get(name, name))
     if match is None or (match[3] not in (None, "bold") and match[1][1:]):
         return _lowered(_upright(name), [subscript])

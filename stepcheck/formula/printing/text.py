@@ -20,9 +20,8 @@ def chain_of(formula: Formula) -> list[Comparison]:
     if not isinstance(formula, tree.And):
         return [formula] if isinstance(formula, Comparison) else []
     links = [link for link in formula.args if isinstance(link, Comparison)]
-    one_way = any(
-        all(relation_of(link) in way for link in formula.args) for way in (("<", "<="), (">", ">="))
-    )
+    relations = set(map(relation_of, formula.args))
+    one_way = relations <= {"<", "<="} or relations <= {">", ">="}
     return links if one_way and all(first.right == second.left for first, second in pairwise(links)) else []
 
 
@@ -45,14 +44,11 @@ def to_text(formula: Formula) -> str:
         case tree.Apply("beta", (_, last)) if last.name != "theta":
             return f"β({_listed(args)})"
         case tree.Transpose(operand):
-            return f"{_postfixed(operand)}.T"
+            return f"({operand}).T" if isinstance(operand, tree.Number) else f"{_inside(operand, _ATOM)}.T"
         case tree.Element(whole=whole, subscripts=places):
             is_plain = places[1:] or (isinstance(places[0], tree.Symbol | tree.Number))
-            base = (
-                f"({whole})"
-                if isinstance(whole, tree.Named) and not isinstance(whole, tree.Call)
-                else _inside(whole, _ATOM)
-            )
+            is_name = isinstance(whole, tree.Named) and not isinstance(whole, tree.Call)
+            base = f"({whole})" if is_name else _inside(whole, _ATOM)
             return base + (f"[{_listed(places)}]" if is_plain else f"_{{{_listed(places)}}}")
         case tree.Counted(body, index) if has_no_limits(formula):
             return f"{formula.word}({body}, {index})"
@@ -98,19 +94,17 @@ def _declaration(formula: Formula) -> str:
     match formula:
         case tree.Typed(value=value, sizes=sizes):
             shape = " x ".join(_inside(size, _PRODUCT) for size in sizes)
-            return f"{value} in {NUMBER_SETS[type(formula)]}" + (
-                f"^{shape}" if shape.isalnum() else f"^({shape})"
-            ) * bool(sizes)
+            raised = f"^{shape}" if shape.isalnum() else f"^({shape})"
+            return f"{value} in {NUMBER_SETS[type(formula)]}{raised if sizes else ''}"
         case tree.Drawn(variables=variables):
             subject = f"({_listed(variables)})" if variables[1:] else variables[0]
             return f"{subject} ~ {law_at(formula)}" + " iid" * isinstance(formula, tree.Sampled)
         case tree.ForAll():
             condition, heads = quantified(formula)
-            ranges = (
-                f"{index} in {'..'.join(map(to_text, ends))}" if ends else str(index)
-                for index, *ends in heads
-            )
-            return f"{condition} " + " ".join(f"for all {each}" for each in ranges)
+            shown = str(condition)
+            for index, *ends in heads:
+                shown += f" for all {index}" + " in " * bool(ends) + "..".join(map(to_text, ends))
+            return shown
     return f"{formula.args[0]} is positive {formula.word.lower()}"
 
 
@@ -121,10 +115,6 @@ def quantified(formula: Formula) -> tuple[Formula, list[tuple[Formula, ...]]]:
         heads.append(formula.args[1:])
         formula = formula.condition
     return formula, heads
-
-
-def _postfixed(operand: Formula) -> str:
-    return f"({operand})" if isinstance(operand, tree.Number) else _inside(operand, _ATOM)
 
 
 def _signed(term: Formula) -> str:

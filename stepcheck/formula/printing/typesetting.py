@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from stepcheck.formula import tree
-from stepcheck.formula.printing.lettering import FUNCTION_LETTER, ITALIC_E, lettered
+from stepcheck.formula.printing.lettering import FUNCTION_LETTER, ITALIC_E, TAKEN, lettered
 from stepcheck.formula.tree import Binder, Call, Derivative, Formula, Number, Quotient
 
-TAKEN = {"sigma": "sigmoid", "psi": "digamma", "Gamma": "gamma"}  # what these are before a bracket
 _OPENING = re.compile(r"(\\left|\\bigg?l)?\(")
 NORMS = {"sqnorm": "_{2}^{2}", "l1norm": "_{1}", "l2norm": "", "frobenius": "_{F}"}
 _LOOSE = ("log", "loggamma", "exp", "sqrt", "factorial", "norm", "hadamard", "sqnorm", "l1norm")
@@ -16,6 +15,7 @@ TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin)(?![a-z])")
 # Marks for the places where a line may break, best first, and how many signs fit across a phone.
 BREAKS = "\1\2\3\4"
 _ROOM = 26
+_UNSEEN = re.compile(r"[_^]\{[^{}]*\}|\\(left|right|[bB]igg?[lr]|math\w+|boldsymbol|operatorname|frac|,)")
 
 
 def split(latex: str, marks: str) -> list[str]:
@@ -29,12 +29,9 @@ def split(latex: str, marks: str) -> list[str]:
 
 def width(latex: str) -> int:
     """Roughly how many signs wide some LaTeX is."""
-    latex = re.sub(
-        r"[_^]\{[^{}]*\}|\\(left|right|[bB]igg?[lr]|math\w+|boldsymbol|operatorname|frac|,)", "", latex
-    )
-    return len(
-        re.sub(r"\\(log|exp|sum|prod)|(\\[A-Za-z]+)|[{}\s\1-\4]", lambda m: m[1] or "x" * bool(m[2]), latex)
-    )
+    latex = _UNSEEN.sub("", latex)
+    signs = r"\\(log|exp|sum|prod)|(\\[A-Za-z]+)|[{}\s\1-\4]"
+    return len(re.sub(signs, lambda match: match[1] or "x" * bool(match[2]), latex))
 
 
 def bracketed(
@@ -68,9 +65,8 @@ def is_short(exponent: Formula) -> bool:
 
 def is_quotient(formula: Formula) -> bool:
     """Whether it is a derivative that is set as one fraction, as ∂y/∂x is."""
-    return type(formula) is Derivative and (
-        isinstance(formula.body, tree.Unknown) or is_quotient(formula.body)
-    )
+    body = formula.body if type(formula) is Derivative else None
+    return isinstance(body, tree.Unknown) or bool(body and is_quotient(body))
 
 
 def is_index(formula: Formula) -> bool:
@@ -98,9 +94,8 @@ def between_factors(before: Formula, factor: Formula, latex: str) -> str:
     apart = _stands_apart(before) or _stands_apart(factor)
     letter = (before.base if isinstance(before, tree.Power) else before).name
     letter = "f" if letter.endswith("_prime") else letter
-    apart |= bool(
-        _OPENING.match(latex) and (FUNCTION_LETTER.fullmatch(letter) or letter in ("sigma", "B", ITALIC_E))
-    )
+    is_function = FUNCTION_LETTER.fullmatch(letter) or letter in ("sigma", "B", ITALIC_E)
+    apart |= bool(is_function and _OPENING.match(latex))
     return r"\, " if not isinstance(before, Number) and (apart or latex.startswith(("(", r"\bigl("))) else ""
 
 

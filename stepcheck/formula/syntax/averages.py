@@ -13,6 +13,7 @@ from stepcheck.formula.tree import Apply, Call, Drawn, Formula, Law, OutOfReach,
 
 KINDS = {kind.__name__: kind for kind in (tree.Expectation, tree.Variance, tree.Covariance)}
 _LAWS = "The checker knows the laws `z ~ Normal(m, v)` and `t ~ Bern(mu)`, and any law at all: `z ~ p`."
+_NO_EVENTS = "The probability of an event is read only as in `E(Piecewise((1, X > 0), (0, True)))`."
 _WHICH = "Say what is averaged over, as in `E(f(z), z ~ q)`."
 
 
@@ -28,24 +29,9 @@ def application(
         reader.at = (marks[0] if marks else tokens.after(start) - 2) + 1
     args = [*first, *reader.listed(opening, bar if bar and bar >= reader.at else None)]
     if not args:
-        raise reader.error(
-            token, f"{name}() has no arguments. Write {name} alone, or say what it depends on."
-        )
+        raise reader.error(token, f"{name}() has no arguments. Write {name} alone, or give it some.")
     if any(isinstance(arg, tree.Condition) for arg in args) and name.partition("_")[0] in "Ppq":
-        advice = "Write `p(x)` for a density, or `E(Piecewise((1, X > 0), (0, True)))`."
-        raise reader.error(
-            token, f"The checker does not know the probability of an event. {advice}", OutOfReach
-        )
-    is_of_laws = all(isinstance(arg, Symbol) and arg.name in "ABCXYZPQpq" for arg in args)
-    if (
-        name in ("H", "I", "P")
-        and is_of_laws
-        and reader.latex
-        and token.style == "letter"
-        and name not in reader.usage.own
-    ):
-        meaning = "a probability" if name == "P" else "an entropy"
-        raise reader.error(token, calls.lacking(f"{name} as {meaning}"), OutOfReach)
+        raise reader.error(token, _NO_EVENTS, OutOfReach)
     semicolons = [place for place in marks if tokens[place].text == ";"]
     before = marks.index(bar) + 1 if bar else 0
     if name in DENSITIES and not bar:
@@ -73,33 +59,25 @@ def drawn(reader: Cursor, sign: Token, subject: Formula) -> Formula:
         advice = "Write the average as an integral, as in `Integral(q(z)*f(z), (z, -oo, oo))`."
         raise reader.error(token, f"{name} is defined, so it is not any law. {advice}", OutOfReach)
     law: Formula
+    dotted = variables * reader.sees("(", "*")
     if known in ("Normal", "Bern") and reader.sees("(") and len(variables) == 1 and not below:
-        args = application(reader, token, known, (), variables * _sees_dot(reader)).args
+        args = application(reader, token, known, (), dotted).args
         is_whole = len(args) == (3 if known == "Normal" else 2) and args[0] == variables[0]
         law = reader.call(token, known, args if is_whole else [*variables, *args])
     elif is_named:
         raise reader.error(token, _LAWS, OutOfReach)
     elif reader.sees("("):
-        law = application(reader, token, name, below, variables * _sees_dot(reader))
+        law = application(reader, token, name, below, dotted)
         checked_size(law)
-        law = law.swapped(
-            {Symbol(each.name.lower()): each for each in variables if each.name.isupper()}
-        )  # X ~ p(x)
+        # X ~ p(x)
+        law = law.swapped({Symbol(each.name.lower()): each for each in variables if each.name.isupper()})
         if law.args[: len(variables)] != variables:
-            raise reader.error(
-                token, f"A density is taken at its variable, as in `z ~ q(z | x)`. {_LAWS}", OutOfReach
-            )
+            raise reader.error(token, "A density is taken at its variable, as in `z ~ q(z | x)`.", OutOfReach)
+    elif below:
+        law = Apply(with_bar(name, len(variables) * (name in DENSITIES)), *variables, *below)
     else:
-        law = (
-            Apply(with_bar(name, len(variables) * (name in DENSITIES)), *variables, *below)
-            if below
-            else Law(name)
-        )
+        law = Law(name)
     return (tree.Sampled if sign.style == "iid" else Drawn)(law, *variables)
-
-
-def _sees_dot(reader: Cursor) -> bool:
-    return reader.sees("(", "*")
 
 
 def sees_law(reader: Cursor) -> bool:

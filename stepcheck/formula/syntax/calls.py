@@ -72,9 +72,7 @@ def build(typed: str, args: Sequence[Formula]) -> Formula:
             return _derivative(first, rest)
         case "Piecewise", _:
             if any(len(members(arg)) != 2 for arg in args):
-                raise FormulaError(
-                    "Give each case a value and a condition: `Piecewise((x, x > 0), (0, True))`."
-                )
+                raise FormulaError("Give each case its condition: `Piecewise((x, x > 0), (0, True))`.")
             return tree.Piecewise(*(part for arg in args for part in arg.args))
         case "And" | "Or", _:
             return combined(tree.And if name == "And" else tree.Or, args)
@@ -147,11 +145,8 @@ def _nearest_function(name: str) -> str | None:
     typed = name.lower()
     if len(typed) < 3 or typed in _ORDINARY or name in GREEK.values():
         return None
-    near = (
-        known
-        for known in SPELLINGS
-        if len(known) > 2 and known not in ALSO_NAMES and _shortened(known) & _shortened(typed)
-    )
+    words = (known for known in SPELLINGS if len(known) > 2 and known not in ALSO_NAMES)
+    near = (known for known in words if _shortened(known) & _shortened(typed))
     best = min(near, key=lambda known: sorted(known) != sorted(typed), default=None)
     return SPELLINGS[best] if best else None
 
@@ -163,15 +158,11 @@ def _shortened(word: str) -> set[str]:
 def _binder(kind: type[tree.Binder], body: Formula, ranges: Sequence[Formula]) -> Formula:
     if kind is tree.Integral and any(isinstance(limits, tree.Symbol) for limits in ranges):
         raise OutOfReach("An integral needs its limits, as in `Integral(f(x), (x, 0, oo))`.")
-    ranges = [
-        Group("tuple", each, number(1), tree.unnamed_size(each)) if isinstance(each, tree.Symbol) else each
-        for each in ranges
-    ]
-    ranges = [Group("tuple", *span(each)) if span(each) else each for each in ranges]
-    if not ranges or any(len(members(limits)) != 3 for limits in ranges):
-        raise FormulaError(f"Give the variable and both of its limits, as in `{kind.word}(f(i), (i, 1, N))`.")
-    for limits in ranges:
-        body = kind(body, *limits.args)
+    for each in ranges or [Group("tuple")]:
+        unlimited = (each, number(1), tree.unnamed_size(each)) if isinstance(each, tree.Symbol) else ()
+        if len(limits := unlimited or span(each) or members(each)) != 3:
+            raise FormulaError(f"Give the variable and both limits, as in `{kind.word}(f(i), (i, 1, N))`.")
+        body = kind(body, *limits)
     return body
 
 

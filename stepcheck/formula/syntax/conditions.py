@@ -31,6 +31,7 @@ _QUALITIES: dict[str, Callable[[Formula], Formula]] = {
     "real": tree.Real,
     "independent": tree.Independent,
 }
+_KNOWN = "positive, negative, nonzero, real, an integer, symmetric, invertible or positive definite"
 _QUALITY = re.compile("|".join(f"({pattern})" for pattern in _QUALITIES))
 
 
@@ -79,10 +80,7 @@ def _statement(reader: Cursor, token: Token, left: Formula) -> Formula:
         makers = list(_QUALITIES.values())
         found = [makers[(match.lastindex or 0) - 1](left) for match in _QUALITY.finditer(token.text)]
         if not found:
-            known = (
-                "positive, negative, nonzero, real, an integer, symmetric, invertible or positive definite"
-            )
-            raise reader.error(token, f"A name can be said to be {known}, and two to be independent.")
+            raise reader.error(token, f"A name can be said to be {_KNOWN}, and two to be independent.")
         return combined(And, found)
     right = reader.expression(SUM)
     matrix = left if right == _ZERO else tree.difference(left, right)
@@ -94,6 +92,8 @@ def _membership(reader: Cursor, token: Token, value: Formula) -> Formula:
         return _typed(reader, numbers, value)
     if opening := reader.take("(", "["):
         ends = [reader.expression(SUM), *([reader.expression(SUM)] if reader.take(",") else [])]
+        if opening.kind == "[" and not ends[1:] and reader.take("]"):  # k ∈ [K]
+            return Comparison("=", value, Group("range", Number("1"), *ends))
         if not (closing := reader.take(")", "]")) or not ends[1:]:
             raise reader.error(opening, calls.SETS)
         signs: list[Relation] = ["<" if each.kind in "()" else "<=" for each in (opening, closing)]
@@ -138,21 +138,18 @@ def cases(reader: Cursor, opening: Token) -> Formula:
     parts: list[Formula] = []
     outer, reader.closer = reader.closer, ""
     while not reader.take("end cases"):
-        parts.append(reader.expression(SUM))
+        value = reader.expression(SUM)
         while reader.take(",", "&", "if", "for"):
             pass
-        is_rest = reader.take("otherwise") or (
-            reader.tokens[reader.at - 1].text == "else" and not reader.starts_factor()
-        )
-        parts.append(tree.TRUE if is_rest else reader.expression(OR))
+        is_else = reader.tokens[reader.at - 1].text == "else" and not reader.starts_factor()
+        is_rest = is_else or reader.take("otherwise")
+        parts.append(Group("tuple", value, tree.TRUE if is_rest else reader.expression(OR)))
         reader.take(",", ".")
         if not reader.take("row"):
             reader.close(opening)
             break
     reader.closer = outer
-    return reader.call(
-        opening, "Piecewise", [Group("tuple", *parts[n : n + 2]) for n in range(0, len(parts), 2)]
-    )
+    return reader.call(opening, "Piecewise", parts)
 
 
 def clauses(reader: Cursor) -> list[Formula]:
@@ -172,7 +169,7 @@ def clauses(reader: Cursor) -> list[Formula]:
     if not reader.sees("end"):
         raise reader.stray()
     # After a condition on x_i, "i = 1, ..., N" says which entries are meant.
-    while found[1:] and _is_counted(found[-1]) and _ranges_over(reader, found[-1].args[0], found[:-1]):
+    while found[1:] and _is_counted(found[-1]) and found[-1].args[0] in _subscripts(found[:-1]):
         heads.insert(0, found.pop())
     for head in reversed(heads):
         found = _for_all(reader, head, found)
@@ -181,17 +178,16 @@ def clauses(reader: Cursor) -> list[Formula]:
 
 def _tells_apart(unequal: Formula, condition: Formula) -> bool:
     """X_i ⊥ X_j speaks of two different entries, so i ≠ j adds nothing to it."""
-    indices = {place for entry in condition.args for place in entry.args}
     one_family = isinstance(condition, tree.Independent) and condition.args[0].key == condition.args[1].key
-    return one_family and indices == set(unequal.args)
+    return one_family and _subscripts([condition]) == set(unequal.args)
 
 
 def _is_counted(formula: Formula) -> bool:
     return tree.relation_of(formula) == "=" and calls.is_range(formula.args[1])
 
 
-def _ranges_over(reader: Cursor, index: Formula, conditions: Sequence[Formula]) -> bool:
-    return any(index in entry.args for entry in tree.find(tree.Entry, *conditions))
+def _subscripts(conditions: Sequence[Formula]) -> set[Formula]:
+    return {place for entry in tree.find(tree.Entry, *conditions) for place in entry.args}
 
 
 def _with_ranges(formula: Formula) -> Formula:
@@ -222,7 +218,11 @@ def _for_all(reader: Cursor, head: Formula, conditions: list[Formula]) -> list[F
     if not isinstance(index, Symbol):
         advice = "Write `x[i] > 0 for all i` or `x[i] > 0 for all i in 1..N`."
         raise reader.error(head, f"Only a name or a range can follow here. {advice}", OutOfReach)
-    return [tree.ForAll(each, index, *limits) if index in each.free() else each for each in conditions]
+    # A defined name may hide the index.
+    meant = [each for each in conditions if index in each.free() or each.mentions(reader.usage.own)]
+    return [
+        tree.ForAll(each, index, *limits) if each in (meant or conditions) else each for each in conditions
+    ]
 
 
 def _shared(reader: Cursor, items: Sequence[Formula]) -> list[Formula]:
@@ -259,11 +259,8 @@ def _subject(condition: Formula) -> Formula | None:
     first = next((part for part in condition.walk() if isinstance(part, Unknown)), None)
     is_open = isinstance(condition, tree.Condition) and not isinstance(condition, tree.Or | tree.Not)
     is_whole = all(first in part.args or any(first in arg.args for arg in part.args) for part in parts)
-    starts = (
-        not isinstance(condition, Comparison)
-        or condition.left == first
-        or tree.is_call(condition.left, "det")
-    )
+    left = condition.left if isinstance(condition, Comparison) else condition
+    starts = left in (condition, first) or tree.is_call(left, "det")
     if isinstance(condition, tree.Drawn):
         return condition.variables[0]
     return first if is_open and is_whole and starts else None

@@ -10,7 +10,7 @@ from stepcheck.formula.tree import Formula, find, free_names
 class Doubt(NamedTuple):
     part: Formula
     error: Callable[[str], Exception]  # makes an error at the part's place
-    over: tuple[Formula, ...] = ()  # the x of E_x[...]
+    over: tuple[Formula, ...] = ()  # the x of E_x[...], or the j of a sum over i ≠ j
 
     def settle(self, meant: Formula, lines: Sequence[Formula], givens: Sequence[Formula]) -> None:
         """Refuse the part, if it stands in this step and is unclear there. `meant` has its definitions."""
@@ -32,10 +32,14 @@ class Doubt(NamedTuple):
                     advice = f"Write `{shown}`, or define {body} with := among the givens."
                     return f"Nothing says how {body} depends on {variable}, so this would be 0. {advice}"
             case tree.Average():
-                declared = [each for given in givens for each in _declarations(given)]
+                own = [average.drawn for average in find(tree.Average, *givens)]
+                declared = [each for each in find(tree.Drawn, *givens) if all(each is not one for one in own)]
                 random = {variable.name for given in declared for variable in given.variables}
                 if random & free_names([meant]) != {variable.name for variable in self.over}:
                     return "Say which law this averages over, as in `E(f(x), x ~ p)`."
+            case tree.Counted() if not _is_fixed(self.over[0], meant, lines):
+                both = "`Sum(Sum(Piecewise((a[i, j], i != j), (0, True)), i), j)`"
+                return f"This may also run over {self.over[0]}. Write {both}, or only its inner sum."
             case tree.Unknown(name):
                 advice = "Write `Sum(x[i], i)` or `Product(x[i], i)`, or give it a shape."
                 return f"{name} may be a matrix or a sign here. {advice}"
@@ -44,7 +48,9 @@ class Doubt(NamedTuple):
         return ""
 
 
-def _declarations(given: Formula) -> list[tree.Drawn]:
-    if isinstance(given, tree.And | tree.ForAll):
-        return [each for arg in given.args for each in _declarations(arg)]
-    return [given] if isinstance(given, tree.Drawn) else []
+def _is_fixed(index: Formula, part: Formula, lines: Sequence[Formula]) -> bool:
+    """Whether the j of a sum over i ≠ j has a value: an outer sum gives it one, or it stands elsewhere."""
+    step = tree.Plus(*lines)
+    alike = [each for each in find(tree.Counted, step) if isinstance(each.body, tree.Piecewise)]
+    is_bound = any(node == part and index.name in bound for node, bound in step.scopes())
+    return is_bound or index.name in free_names([step.swapped(dict.fromkeys(alike, tree.TRUE))])

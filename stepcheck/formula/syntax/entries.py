@@ -20,7 +20,8 @@ def scripts(reader: Cursor, token: Token, name: str) -> tuple[str, list[Formula]
         elif reader.sees("_{") or (reader.sees("[") and not reader.latex):
             places += subscripts(reader, reader.pop(), name)
         elif reader.tokens.counts_samples(reader.at) and name not in ("e", "pi"):
-            if reader.tokens[reader.at + 4].kind == "-" and token.text not in reader.usage.iterated:
+            is_lessened = reader.sees("**", "{", "(", "name", "-")
+            if is_lessened and token.text not in reader.usage.iterated:
                 raise reader.unclear(reader.next, "x^(n - 1)", "x[n - 1]")
             reader.at += 2
             places[:0] = reader.listed(reader.pop())
@@ -51,7 +52,8 @@ def _tag(reader: Cursor, name: str) -> str:
     is_index = word.isdigit() or all(each in usage.counters for each in letters)
     if not reader.latex or not word.isalnum() or is_index:
         return ""
-    if letters[1:] and not word[0].isdigit() and not are_indices("".join(each[0] for each in letters)):
+    is_word = letters[1:] and not word[0].isdigit() and not are_indices("".join(each[0] for each in letters))
+    if is_word or decorated(name, word) in usage.own:
         return word
     if reader.tokens[after].kind == "(" and name not in usage.arrays:
         # f_X(x) and p_z(z) name a density. Any other subscript of a function is one of its arguments.
@@ -63,26 +65,18 @@ def _tag(reader: Cursor, name: str) -> str:
             return ""
     if name in usage.counted or name in usage.shaped or f"{name}_bold" in usage.shaped or name == "I":
         return ""
-    is_number = [
-        each in usage.numbers and each not in usage.counters and each not in "cdijklmntDKNT"
-        for each in letters
-    ]
-    return word if all(is_number) and name != "I_bold" else ""
+    labels = usage.numbers - usage.counters - {*"cdijklmntDKNT"}
+    return word if labels.issuperset(letters) and name != "I_bold" else ""
 
 
 def subscripts(reader: Cursor, opening: Token, name: str = "") -> list[Formula]:
     """Read t[i, k], t_{i,k} or t_{ik}."""
     letters = _letters(reader, reader.at - 1) if opening.kind == "_{" else []
-    if (
-        reader.latex
-        and re.fullmatch("[1-9]{2}", "".join(letters))
-        and reader.rank(Symbol(_whole(reader, name))) == 2
-    ):
-        letters = [*"".join(letters)]
+    word, is_matrix = "".join(letters), reader.rank(Symbol(_whole(reader, name))) == 2
+    if reader.latex and is_matrix and re.fullmatch("[1-9]{2}", word):
+        letters = [*word]
     if letters[1:]:
-        word = "".join(letters)
-        is_pair = name in reader.usage.paired or reader.rank(Symbol(_whole(reader, name))) == 2
-        if re.fullmatch("[2-9][A-Za-z]", word) and not is_pair:
+        if re.fullmatch("[2-9][A-Za-z]", word) and not is_matrix:
             raise reader.unclear(opening, "x[2*i]", "x[2, i]")
         if word == "KL":
             raise reader.error(opening, calls.lacking(word), OutOfReach)
@@ -104,8 +98,9 @@ def entry(reader: Cursor, token: Token, name: str, places: list[Formula]) -> For
         # Beside a bare mu, mu_0 is a number of its own.
         if places[0].name == "0" and name in usage.numbers and reader.tokens[reader.at - 1].kind == "}":
             return Symbol(re.sub("^[A-Za-z]+", r"\g<0>0", name))
-    if name in usage.counted and any(re.fullmatch(f"{re.escape(name)}_[0-9]+", own) for own in usage.own):
-        raise reader.error(token, f"One entry of {name} is defined, and not all. State it as an equation.")
+    is_counted = name in usage.counted or any(place.name in usage.counters for place in places)
+    if is_counted and any(re.fullmatch(f"{re.escape(name)}_(?:[0-9]+|[a-z])", own) for own in usage.own):
+        raise reader.error(token, f"Only one entry of {name} is defined. Define `{name}[i]` for all.")
     if name in usage.own or name in usage.shaped:
         return Entry(name, *places)
     if not reader.latex and re.fullmatch("[A-Za-z]_(?!in|ml)[i-n][A-Za-z]", name):

@@ -12,6 +12,7 @@ _BINDING = {"or": OR, "|": OR, "and": AND, "dots": RANGE, "+": SUM, "-": SUM}
 _BINDING |= dict.fromkeys("*/⊙", PRODUCT) | dict.fromkeys(conditions.SIGNS, COMPARISON)
 _OPERATORS = {"or": tree.Or, "|": tree.Or, "and": tree.And, "+": tree.Plus, "-": tree.Plus}
 _ONE, _EULER = Number("1"), tree.Constant("E")
+_OPERAND = "A number, a name or a bracket"
 _NORMS = {"2": "l2norm", "1": "l1norm", "F": "frobenius", "F_rm": "frobenius"}
 
 
@@ -82,9 +83,7 @@ class Parser(Cursor):
         """Look at a factor that follows with no sign."""
         token, before = self.next, self.tokens[self.at - 1]
         if token.kind == "number" and (not self.latex or before.kind == "number"):
-            raise self.error(
-                token, "An operator is missing. Write `x*2` for a product, and 1000 with no gap."
-            )
+            raise self.error(token, "An operator is missing. Write `x*2`, and 1000 with no gap.")
         if before.kind == "number" and self.sees("frac", "{", "number", "}", "{", "number", "}"):
             raise self.unclear(token, "2*(1/2)", "2 + 1/2")
         is_word = token.kind in ("sum", "prod", "∫") or token.style == "operator"
@@ -108,9 +107,7 @@ class Parser(Cursor):
                 base = Transpose(base)
             elif token := self.take("!"):
                 if self.sees("!"):
-                    raise self.error(
-                        token, "There is no double factorial. Write it as a product.", OutOfReach
-                    )
+                    raise self.error(token, "Write a double factorial as a product.", OutOfReach)
                 base = Call("factorial", base)
             elif raised := self.take("raised"):
                 base = Power(base, Parser(raised.text).formulas()[0])
@@ -118,6 +115,8 @@ class Parser(Cursor):
                 base = self._raised(base, token)
             elif self.closer == "‖" and self.sees("_{", "name", "="):
                 base = Group("entries", base, *operators.ranges(self, start))
+            elif self.sees("_{", "+", "}"):
+                base, self.at = Call("Max", base, Number("0")), self.at + 3
             elif self._sees_subscript(base):
                 is_square = self.tokens[self.at - 1].kind == "]"
                 base = tree.Element(base, *entries.subscripts(self, self.pop()))
@@ -143,6 +142,11 @@ class Parser(Cursor):
         else:
             power = self.expression(POWER)
             self.exponent_end = self.at if self.tokens[self.at - 1].kind in ("name", "number") else -1
+            # Nobody who types x^1/2 means half of x, and e^-x/t is meant either way.
+            is_root = power in (_ONE, Minus(_ONE)) and self.sees("/", "number")
+            is_decay = is_e and isinstance(power, Minus) and self.sees("/") and not self.sees("/", "(")
+            if (is_root or is_decay) and sign.text == "^" and not self.next.gap:
+                raise self.unclear(self.next, "x^(a/2)", "(x^a)/2")
         if (is_e and not isinstance(power, Number)) or (self.latex and base == _EULER):
             return Call("exp", power)
         if self.latex and isinstance(base, Symbol | tree.Entry) and self.sees("(") and self.next.gap != SPACE:
@@ -205,13 +209,11 @@ class Parser(Cursor):
             case "frac" | "∂" | "∇" | "∫" | "sum" | "prod":
                 return operators.operator(self, token)
             case "end":
-                raise self.error(
-                    token, "The formula ends too soon: a number, a name or a bracket should follow."
-                )
+                raise self.error(token, f"The formula ends too soon: {_OPERAND.lower()} should follow.")
         self.at -= 1
         if token.kind in ("dots", "numbers", "&", "row", "'", "|", "‖"):
             raise self.stray()
-        raise self.error(token, f"A number, a name or a bracket should come before this {token.text}")
+        raise self.error(token, f"{_OPERAND} should come before this {token.text}")
 
     def _between_bars(self, opening: Token) -> Formula:
         later = [n for n in range(self.at + 1, len(self.tokens)) if self.tokens[n].kind == "|"]

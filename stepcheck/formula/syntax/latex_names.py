@@ -11,6 +11,11 @@ from stepcheck.formula.tree import OutOfReach
 _LAST_FUNCTION = re.compile("(?:log|ln|exp)$")
 
 
+def is_plain(token: Token) -> bool:
+    """Whether it is a name that can take a font or a tag."""
+    return token.kind == "name" and token.style not in ("operator", "sign")
+
+
 def letters(run: str, place: int) -> list[Token]:
     return [Token("name", letter, place + n, style="letter") for n, letter in enumerate(run)]
 
@@ -65,7 +70,7 @@ def with_decoration(text: str, tokens: list[Token], part: str, place: int) -> li
         advice = r"An accent or a font goes on one letter, as in \bar{x}_i or \hat{\sigma}^2."
         raise error_at(text, place, advice, OutOfReach)
     for n in unscripted:
-        if tokens[n].kind != "name" or tokens[n].style in ("operator", "sign"):
+        if not is_plain(tokens[n]):
             continue
         name = decorated(tokens[n].text, part)
         if sign := signs.SPECIAL_SIGNS.get(name):
@@ -85,11 +90,6 @@ def with_part(name: Token, part: Token) -> Token:
 
 def without_tags(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     r"""A subscript less what is part of the name, and those parts: x_{\text{train}, i} is x_train[i]."""
-    places = [token for token in tokens if token.kind != ","]
-    dots = [n for n, token in enumerate(places, 1) if token.kind == "•"]
-    if dots and not places[9:] and all(token.kind in ("name", "number", "•") for token in places):
-        tag = places[0]._replace(text="dots" + "".join(map(str, dots)))
-        return [token for token in places if token.kind != "•"], [tag]
     kinds = [",", *(token.kind for token in tokens), ","]
     rest, tags = list[Token](), list[Token]()
     for n, token in enumerate(tokens):

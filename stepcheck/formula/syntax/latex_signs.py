@@ -28,22 +28,14 @@ STYLES = _each(
         "mathopen{}": "applied",
     }
 )
-FUNCTIONS = _each(
-    {
-        name: name
-        for name in """log ln lg exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan max min
-        det tr Tr diag sgn sign erf argmin argmax Var Cov Pr lim sup""".split()  # noqa: SIM905
-    }
-)
+_FUNCTIONS = """log ln lg exp sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan max min
+    det tr Tr diag sgn sign erf argmin argmax Var Cov Pr lim sup"""
+FUNCTIONS = {f"\\{name}": name for name in _FUNCTIONS.split()}
 DECORATIONS = _each(
     {
-        **{
-            "mathbf boldsymbol bm pmb textbf": "bold",
-            "mathcal mathscr": "cal",
-            "mathbb mathbbm mathds": "bb",
-        },
+        **{"mathbf boldsymbol bm pmb textbf": "bold", "mathbb mathbbm mathds": "bb"},
         **{"mathfrak": "frak", "hat widehat": "hat", "bar overline": "bar", "tilde widetilde": "tilde"},
-        **{"vec overrightarrow": "arrow", "dot": "dot", "underline": "under"},
+        **{"mathcal mathscr": "cal", "vec overrightarrow": "arrow", "dot": "dot", "underline": "under"},
     }
 )
 WORDS = _each(
@@ -65,7 +57,8 @@ BEYOND = _each(
         "Rightarrow Leftrightarrow implies iff": "Put what is assumed among the givens.",
         "pm mp": "Check the step once with + and once with -.",
         "iint iiint oint": r"Write one \int for each variable.",
-        "lfloor lceil otimes oplus circ dagger cup cap setminus subset subseteq": "Write it in another way.",
+        "lfloor lceil otimes oplus circ dagger bullet": "Write it in another way.",
+        "cup cap setminus subset subseteq": "Say it with comparisons.",
     }
 )
 

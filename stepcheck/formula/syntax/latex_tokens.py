@@ -7,15 +7,8 @@ out whole, with its font, accents and tags, and a subscript always comes before 
 import re
 
 from stepcheck.formula.limits import MAX_DEPTH, TOO_DEEP
+from stepcheck.formula.syntax import latex_names as names
 from stepcheck.formula.syntax import latex_signs as signs
-from stepcheck.formula.syntax.latex_names import (
-    letters,
-    spelled,
-    with_decoration,
-    with_part,
-    without_tags,
-    word,
-)
 from stepcheck.formula.syntax.tokens import (
     DOTS,
     GREEK,
@@ -46,10 +39,10 @@ _LEXEME = re.compile(
 _ONE_SIGN = re.compile(rf"{_COMMAND}|\S", re.DOTALL)
 _PROSE = re.compile(rf"\s*\{{[\s,(]*{_KEYWORD}", re.VERBOSE)
 _SWITCH = re.compile(r"\s*\\(rm|bf|cal)(?![A-Za-z])\s*([A-Za-z]+)\s*\}")
-_STAR = re.compile(r"\s*(?:\*|\\(?:ast|star)(?![A-Za-z])|\{\s*(?:\*|\\ast|\\star)\s*\})")
+_TAG = re.compile(r"\s*(\{\s*)?(?:\*|\\(?:ast|star)(?![A-Za-z])|(?<=\{)(old|new|opt|MAP|MLE?))(?(1)\s*\})")
 _INDEX_AND_POWER = re.compile(r"\^\{\([a-z]\)\s*(?:T|2|\\top|\\intercal)\s*\}")  # as in x^{(i)T}
 _ONE_IN_SET = re.compile(r"\s*1\s*(?:\\right)?\\\}")  # the rest of {±1}
-_MARKS = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&", r"\bullet": "•"}
+_MARKS = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&"}
 
 
 def latex_tokens(text: str) -> list[Token]:
@@ -151,7 +144,7 @@ class _Scanner:
                 raise self.error(place, r"Write 2 \times 10^{-3} for 2e-3, or put a space before the e.")
             tokens = [Token(kind, literal(typed, self.text, place), place)]
         elif typed.isascii() and typed.isalpha() and (kind != "keyword" or self.lowered):
-            tokens = spelled(self.text, typed, place, self.lowered)
+            tokens = names.spelled(self.text, typed, place, self.lowered)
         elif kind == "keyword":
             tokens = [Token(keyword_kind(typed), typed, place)]
         elif kind == "argmin":
@@ -167,10 +160,9 @@ class _Scanner:
         if switch := _SWITCH.match(self.text, self.at):
             self.at = switch.end()
             if switch[1] == "rm":
-                return word(self.text, switch[2], "upright", place, self.lowered)
-            return with_decoration(
-                self.text, letters(switch[2], place), {"bf": "bold"}.get(switch[1], "cal"), place
-            )
+                return names.word(self.text, switch[2], "upright", place, self.lowered)
+            font = "bold" if switch[1] == "bf" else "cal"
+            return names.with_decoration(self.text, names.letters(switch[2], place), font, place)
         inside = self.group(place)
         # The braces of \exp{a + b} are unseen, but they are meant as brackets.
         is_argument = before and before.style == "operator" and inside[1:] and inside[0].kind not in "(["
@@ -188,20 +180,18 @@ class _Scanner:
         if typed in signs.FUNCTIONS or name == "infty":
             return [Token("name", signs.FUNCTIONS.get(typed, "oo"), place, style="operator")]
         if typed in signs.DECORATIONS:
-            return with_decoration(self.text, self.argument(), signs.DECORATIONS[typed], place)
+            return names.with_decoration(self.text, self.argument(), signs.DECORATIONS[typed], place)
         if typed in signs.WORDS:
             is_maths = typed == r"\mathrm" and self.text.startswith("{\\", self.at)  # as in \mathrm{\mu}
             if is_maths or (not self.lowered and _PROSE.match(self.text, self.at)):
                 return self.argument()
-            return word(self.text, self.raw_argument(), signs.WORDS[typed], place, self.lowered)
+            return names.word(self.text, self.raw_argument(), signs.WORDS[typed], place, self.lowered)
         return self.construction(typed, place)
 
     def construction(self, typed: str, place: int) -> list[Token]:
         match name := typed[1:]:
             case "frac" | "dfrac" | "tfrac" | "cfrac" | "nicefrac" | "binom" | "dbinom" | "tbinom":
                 return _stacked(Token("infix", name, place), self.argument(), self.argument())
-            case "iint" if not self.sees("_^"):
-                return [Token("∫", typed, place)] * 2
             case "notin":
                 return [Token("not", typed, place), Token("in", typed, place)]
             case "pm" if self.text[:place].rstrip().endswith(r"\{") and _ONE_IN_SET.match(self.text, self.at):
@@ -214,9 +204,7 @@ class _Scanner:
                 base = enclosed("{", self.argument(), place)
                 return enclosed("{", [*base, Token("**", "**", place), *enclosed("{", power, place)], place)
             case "sqrt" if self.sees("["):
-                raise self.error(
-                    place, "An odd root is also taken of negative numbers. Write x^{1/3} for x > 0."
-                )
+                raise self.error(place, "An odd root is defined below 0 too. Write x^{1/3} for x > 0.")
             case "sqrt":
                 return [Token("name", name, place, style="upright"), *enclosed("(", self.argument(), place)]
             case "underbrace" | "overbrace":
@@ -249,18 +237,16 @@ class _Scanner:
         if tokens and tokens[-1].kind == "}":  # as in {x_i}^*
             start = next((start for start, end in partners(tokens).items() if end == owner), 0)
             owner = start - 1 if tokens[start].kind == "_{" else owner
-        is_name = (
-            owner >= 0 and tokens[owner].kind == "name" and tokens[owner].style not in ("operator", "sign")
-        )
+        is_name = owner >= 0 and names.is_plain(tokens[owner])
         below, above, parts = list[Token](), list[Token](), list[Token]()
         while self.sees("_^'"):
             place, sign = self.at, self.text[self.at]
             self.at += 1
             if sign == "'":
                 above.append(Token("'", sign, place))
-            elif is_name and sign == "^" and (star := _STAR.match(self.text, self.at)):
-                self.at = star.end()
-                parts.append(Token("name", "star", place))
+            elif is_name and sign == "^" and (tag := _TAG.match(self.text, self.at)):
+                self.at = tag.end()
+                parts.append(Token("name", tag[2] or "star", place))
             elif sign == "^":
                 # Double braces make a plain power of what would be a transpose or a tag.
                 power = Token("**", "**" if self.text.startswith("{{", self.at) else "^", place)
@@ -276,11 +262,12 @@ class _Scanner:
                 else:
                     above += [power, *enclosed("{", inside, place)]
             else:
-                inside, tags = without_tags(self.script(is_name)) if is_name else (self.script(False), [])
+                inside = self.script(is_name)
+                inside, tags = names.without_tags(inside) if is_name else (inside, [])
                 below += enclosed("_{", inside, place) if inside or not tags else []
                 parts += tags
         for part in parts:
-            tokens[owner] = with_part(tokens[owner], part)
+            tokens[owner] = names.with_part(tokens[owner], part)
         tokens += below + above
 
     def script(self, lowered: bool) -> list[Token]:
@@ -297,6 +284,5 @@ def _stacked(sign: Token, top: list[Token], bottom: list[Token]) -> list[Token]:
     if sign.text.endswith(("frac", "over")):
         return [Token("frac", r"\frac", place), *enclosed("{", top, place), *enclosed("{", bottom, place)]
     inside = [*enclosed("(", top, place), Token(",", ",", place), *enclosed("(", bottom, place)]
-    return enclosed(
-        "{", [Token("name", "binomial", place, style="upright"), *enclosed("(", inside, place)], place
-    )
+    function = Token("name", "binomial", place, style="upright")
+    return enclosed("{", [function, *enclosed("(", inside, place)], place)

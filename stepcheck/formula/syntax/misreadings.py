@@ -1,5 +1,6 @@
 """Refuse typed text that probably means something other than it says."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from stepcheck.formula import tree
@@ -17,7 +18,7 @@ def validate_typing(formula: Formula, error: Complaint, whole: Collection[str] =
                 _validate_varied(node.args[0], {each.name for each in node.args[1:]}, whole, error)
             case Entry(name, subscripts) if any(map(_is_fractional, subscripts)):
                 raise error(node, f"A subscript is a whole number. Write `{name}*(1 - x)` for a product.")
-    sums = [node for node in nodes if isinstance(node, Counted)]
+    sums = [node for node in nodes if isinstance(node, Counted | tree.ForAll)]
     for node in sums:
         _validate_summand(node.body, node.index.name, {each.index.name for each in sums}, error)
     validate_subscripts([formula], error)
@@ -30,20 +31,17 @@ def _validate_varied(body: Formula, variables: set[str], whole: Collection[str],
             continue
         for name in variables:
             other = use.name.removeprefix(name) if use.name.startswith(name) else use.name.removesuffix(name)
-            is_product = (
-                other != use.name
-                and other.isalpha()
-                and len(other) == 1
-                and other != "d"
-                and not isinstance(use, tree.Apply)
-            )
-            if is_product:
-                advice = f"Write `{name}*{other}` for a product, or use another name."
-                raise error(use, f"{use.name} is one name, so it does not vary with {name}. {advice}")
+            if other != use.name and re.fullmatch("[A-Za-ce-z]", other) and not isinstance(use, tree.Apply):
+                raise _fixed(use, name, f"Write `{name}*{other}` for a product", error)
             is_own_variable = any(arg.mentions([name]) for arg in use.args)
-            if isinstance(use, tree.Apply) and name in use.name.split("_")[1:] and not is_own_variable:
-                advice = f"Put it among the arguments, as in `f(x, {name})`, or use another name."
-                raise error(use, f"{use.name} is one name, so it does not vary with {name}. {advice}")
+            # The x of σ_x is a label, but the θ of μ_θ is a parameter.
+            may_vary = isinstance(use, tree.Apply) or name in ("theta", "phi")
+            if may_vary and name in use.name.split("_")[1:] and not is_own_variable:
+                raise _fixed(use, name, f"Put it among the arguments, as in `f(x, {name})`", error)
+
+
+def _fixed(use: Formula, by: str, advice: str, error: Complaint) -> Exception:
+    return error(use, f"{use.name} is one name, so it does not vary with {by}. {advice}, or rename it.")
 
 
 def validate_subscripts(formulas: Sequence[Formula], error: Complaint = unplaced) -> None:
@@ -72,12 +70,9 @@ def _validate_summand(body: Formula, index: str, counters: set[str], error: Comp
     for use in uses:
         base, *tags = use.name.split("_")
         tags = [tag for tag in tags if tag not in ("bb", "rm")]
-        marked = any(
-            tag == index or index in set(tag) and (len(tag) == 2 or set(tag) <= counters) for tag in tags
-        )
+        marked = index in tags or any(index in {*tag} for tag in tags if not tag[2:] or {*tag} <= counters)
         stem = use.name.removesuffix(index)
         if constant and stem not in (use.name, "#") and (len(stem) == 1 or stem in GREEK_NAMES):
             base, marked = stem, True
         if marked:
-            advice = f"Write `{base}[{index}]` for an entry, or use another name."
-            raise error(use, f"{use.name} is one name, so it does not vary with {index}. {advice}")
+            raise _fixed(use, index, f"Write `{base}[{index}]` for an entry", error)

@@ -4,7 +4,7 @@ import re
 
 from stepcheck.formula import tree
 from stepcheck.formula.functions import ALSO_NAMES, LACKING, SPELLINGS
-from stepcheck.formula.printing.lettering import DOTTED, FUNCTION_LETTER, ITALIC_E
+from stepcheck.formula.printing.lettering import FUNCTION_LETTER, ITALIC_E, TAKEN
 from stepcheck.formula.syntax import averages, calls, entries, operators
 from stepcheck.formula.syntax.cursor import Cursor
 from stepcheck.formula.syntax.tokens import SPACE, TOUCHING, Token
@@ -13,7 +13,6 @@ from stepcheck.formula.tree import Call, Entry, Formula, Number, OutOfReach, Sym
 
 _ALSO_SYMBOLS = ("beta", "gamma", "Gamma", "logit", "diff", "power")
 _OF_TWO = {"delta": "KroneckerDelta", "choose": "binomial"}  # with more or fewer arguments, any function
-_LETTERED_FUNCTIONS = {"sigma": "sigmoid", "psi": "digamma", "Gamma": "gamma"}
 # Where the step shows nothing else about a name, these say what it is before a bracketed sum.
 _FACTOR = re.compile(r"[abckmntwxDNK]|alpha|eta|lambda|lam|[^fgh].*_[0-9]+")
 _PROBABILITIES = ("y", "p", "q", "mu", "theta", "y_hat")
@@ -35,8 +34,6 @@ def named(reader: Cursor, token: Token) -> Formula:
         return _application(reader, token, name, places, primes)
     if primes and name in usage.shaped and name + "_prime" * primes not in usage.shaped:
         raise reader.error(token, "Write `X.T` for a transpose, or give the primed name a shape of its own.")
-    if (whole := DOTTED.fullmatch(name)) and whole[1] in usage.shaped:
-        raise reader.error(token, "Write a row or a column entry by entry, as in `X[i, j]`.", OutOfReach)
     name += "_prime" * primes
     value = entries.entry(reader, token, name, places) if places else _symbol(reader, token, name)
     may_be_sign = reader.latex and name in ("Sigma", "Pi") and name not in usage.shaped | usage.own
@@ -73,7 +70,7 @@ def _acts(reader: Cursor, token: Token) -> bool:
 def _lettered_function(reader: Cursor, token: Token) -> str | None:
     """What σ, ψ or Γ is before a bracket."""
     name, usage, contents = token.text, reader.usage, reader.tokens.contents(reader.at)
-    function = _LETTERED_FUNCTIONS[name]
+    function = TAKEN[name]
     if contents == "list" or (reader.latex and reader.next.gap == SPACE):
         return None
     spelled = rf"\operatorname{{{function}}}(z)" if reader.latex else f"{function}(z)"
@@ -82,6 +79,8 @@ def _lettered_function(reader: Cursor, token: Token) -> str | None:
         raise reader.error(token, f"{name} is also a number in this step. Write {product} or {spelled}.")
     if name == "sigma" and contents == "one name" and "mu" in usage.functions - usage.own:
         raise reader.error(token, f"Beside a function mu, this may be a spread. Write {spelled} or `s(z)`.")
+    if name == "psi" and {"phi", "varphi"} & (usage.functions | usage.called):
+        raise reader.error(token, f"Beside a function phi, this may be any. Write {spelled} or `g(z)`.")
     return function
 
 
@@ -89,7 +88,7 @@ def _known_function(reader: Cursor, token: Token) -> str | None:
     name, usage, called = token.text, reader.usage, reader.sees("(")
     if token.style == "italic":
         return None
-    is_lettered = name in _LETTERED_FUNCTIONS if reader.latex else name == "sigma"
+    is_lettered = name in TAKEN if reader.latex else name == "sigma"
     if is_lettered and (called or (name == "Gamma" and reader.sees("["))):
         return _lettered_function(reader, token)
     if name == "B" and called and token.style == "letter" and not usage.is_number(name):
@@ -172,8 +171,8 @@ def _application(reader: Cursor, token: Token, name: str, places: list[Formula],
         advice = "Write `Derivative(f(u), u)` and a given for u."
         raise reader.error(token, f"A prime is read only on a function of one symbol. {advice}", OutOfReach)
     variable = function.args[0]
-    if primes and name in _LETTERED_FUNCTIONS and name not in reader.usage.own and not places:
-        function = Call(_LETTERED_FUNCTIONS[name], variable)
+    if primes and name in TAKEN and name not in reader.usage.own and not places:
+        function = Call(TAKEN[name], variable)
     for _ in range(primes):
         function = tree.Derivative(function, variable)
     return function

@@ -26,12 +26,10 @@ def applied(reader: Cursor, token: Token, function: str) -> Formula:
             each.value if isinstance(each, tree.Real) and len(each.sizes) == reader.rank(each.value) else each
             for each in below
         ]
-        return reader.call(token, function, [reader.expression(SUM), tree.combined(_tuple, below)])  # type: ignore[arg-type]
+        return reader.call(token, function, [reader.expression(SUM), Group("tuple", *below)])
     if below and function != "log" and function not in averages.KINDS:
-        advice = (
-            "Write `argmin(J(w), w)` for the best w, and `Max(a, b)`." if function in ("Max", "Min") else ""
-        )
-        raise reader.error(token, f"{token.text} takes no subscript. {advice}".strip(), OutOfReach)
+        advice = " Write `argmin(J(w), w)` for the best w, and `Max(a, b)`." * (function in ("Max", "Min"))
+        raise reader.error(token, f"{token.text} takes no subscript.{advice}", OutOfReach)
     power = script(reader)
     if power and not (isinstance(power, Number) and power.name.isdigit()):
         raise reader.error(token, "Put this power after the bracket, as in `sin(x)^n`, or write `atan(x)`.")
@@ -51,24 +49,20 @@ def applied(reader: Cursor, token: Token, function: str) -> Formula:
     return tree.Power(value, power) if power else value
 
 
-def _tuple(*items: Formula) -> Formula:
-    return Group("tuple", *items)
-
-
 def _bracketed(reader: Cursor, token: Token, function: str) -> list[Formula]:
     bar = reader.tokens.parting_bar(reader.at)
     if bar and function in averages.KINDS:
         advice = "Name the conditional law, as in `E(y, y ~ p(y | x))`."
         raise reader.error(token, f"The checker does not know conditional averages. {advice}", OutOfReach)
     opening = reader.pop()
-    args = reader.listed(opening, bar if function in ("Normal", "Bern") else None)
+    args = reader.listed(opening, bar if function in ("Normal", "Bern") or token.text == "Beta" else None)
     if reader.sees("!") and function == "log":
         raise reader.unclear(token, "log(factorial(n))", "factorial(log(n))")
-    if reader.latex and reader.next.kind in ("**", "ᵀ"):
-        if function == "log":
-            raise reader.unclear(token, "log((1 - x)^2)", "log(1 - x)^2")
-        if function == "Expectation" and opening.kind == "(" and args and isinstance(args[0], tree.Plus):
-            raise reader.unclear(token, "E((X - m)^2)", "E(X - m)^2")
+    if reader.latex and reader.next.kind in ("**", "ᵀ") and function == "log":
+        raise reader.unclear(token, "log((1 - x)^2)", "log(1 - x)^2")
+    is_of_sum = function == "Expectation" and opening.kind == "(" and args and isinstance(args[0], tree.Plus)
+    if is_of_sum and (reader.next.text in ("^", "2") or (reader.latex and reader.sees("ᵀ"))):
+        raise reader.unclear(token, "E((X - m)^2)", "(E(X - m))^2")
     return args
 
 
@@ -83,9 +77,8 @@ def _bare_argument(reader: Cursor, token: Token, function: str) -> Formula:
     if ARITY[function][0] > 1 or function in ("Sum", "Product", "Integral", "Piecewise") or reader.sees("-"):
         raise reader.error(token, f"{token.text} is a function, so round brackets must follow it.")
     factors = [reader.expression(POWER)]
-    ways = (
-        [f"{function}(a*b)", f"b*{function}(a)"] if function not in averages.KINDS else ["E(a*b)", "b*E(a)"]
-    )
+    shown = "E" if function in averages.KINDS else function
+    ways = f"{shown}(a*b)", f"b*{shown}(a)"
     while reader.starts_factor() and not sees_function():
         ahead = reader.next
         if function == "sqrt" and ahead.gap == SPACE:
@@ -93,12 +86,7 @@ def _bare_argument(reader: Cursor, token: Token, function: str) -> Formula:
         factors.append(reader.expression(POWER))
         bases = [each.base if isinstance(each, tree.Power) else each for each in factors[-2:]]
         are_letters = all(isinstance(each, Number | tree.Constant | Symbol | tree.Entry) for each in bases)
-        if (
-            not are_letters
-            or ahead.gap == SPACE
-            or ahead.kind == "number"
-            or function in ("sqrt", *averages.KINDS)
-        ):
+        if not are_letters or ahead.gap == SPACE or ahead.kind == "number" or shown in ("sqrt", "E"):
             raise reader.unclear(token, *ways)
     # The log of log 1/N Σ x_i and of log π_k N(x) is as often meant to cover both factors.
     is_sign = reader.next.kind in ("sum", "prod", "∫") and not isinstance(factors[-1], tree.Quotient)
@@ -106,7 +94,7 @@ def _bare_argument(reader: Cursor, token: Token, function: str) -> Formula:
         raise reader.unclear(token, *ways)
     if function != "sqrt" and reader.take("/"):
         if not sees_function():
-            raise reader.unclear(token, ways[0].replace("*", "/"), ways[1][2:] + "/b")
+            raise reader.unclear(token, f"{shown}(a/b)", f"{shown}(a)/b")
         reader.at -= 1
     return tree.combined(Times, factors)
 
@@ -133,35 +121,66 @@ def operator(reader: Cursor, token: Token) -> Formula:
         return _gradient(reader, token)
     if token.kind in ("frac", "∂"):
         return _derivative(reader, token)
-    limits, start = ranges(reader, token), reader.at
+    tests, signs = list[Formula](), tuple[Formula, ...]()
+    space = _space(reader, "name", "in")
+    limits, start = [space] if space else ranges(reader, token, tests), reader.at
     body = reader.expression(PRODUCT)
+    _validate_space(reader, token, space, body)
     indices = [each.args[0] if calls.members(each) else each for each in limits]
     reader.open_sums.setdefault(reader.at, []).extend(indices)
     if token.kind == "prod" and calls.has_loose_factor(body, indices) and not _is_bracketed(reader, start):
         # A second product sign with the same index ends the first.
         body, later = tree.combined(Times, body.args[:-1]) if isinstance(body, Times) else body, body.args[-1]
-        signs = later.args if isinstance(later, Times) else [later]
+        signs = later.args if isinstance(later, Times) else (later,)
         repeats = isinstance(signs[0], tree.Product) and signs[0].index in indices
         if not repeats or calls.has_loose_factor(body, indices):
             raise reader.unclear(token, "Product(c*p[i], i)", "c*Product(p[i], i)")
-        return Times(reader.call(token, "Product", [body, *limits[::-1]]), *signs)
-    return reader.call(token, "Sum" if token.kind == "sum" else "Product", [body, *limits[::-1]])
+    for test in tests:
+        body = tree.Piecewise(body, test, Number("0") if token.kind == "sum" else _ONE, tree.TRUE)
+    whole = reader.call(token, "Sum" if token.kind == "sum" else "Product", [body, *limits[::-1]])
+    if tests and body.args[0].mentions([tests[0].args[1].name]):
+        reader.doubted(token, whole, over=tests[0].args[1:])
+    return tree.combined(Times, [whole, *signs])
+
+
+def _space(reader: Cursor, *head: str) -> Symbol | None:
+    """Take a subscript such as x ∈ 𝒳 or 𝒳, which stands for every value of x, and give that x."""
+    if not reader.sees("_{", *head, "name", "}"):
+        return None
+    texts = [token.text for token in reader.tokens[reader.at + 1 :]]
+    letter = texts[0][0].lower()
+    if texts[len(head)] != f"{letter.upper()}_cal" or (head and texts[0] != letter):
+        return None
+    reader.at += len(head) + 3
+    return Symbol(letter)
+
+
+def _validate_space(reader: Cursor, token: Token, variable: Symbol | None, body: Formula) -> None:
+    """Which values those are cannot matter, so long as x is only handed to unknowns."""
+    places = [arg for use in body.free() for arg in use.args]
+    if variable and not 0 < places.count(variable) == [*body.free()].count(variable):
+        advice = "Give its limits, as in `Sum(x*p(x), (x, 0, N))` or `Integral(x*p(x), (x, -oo, oo))`."
+        raise reader.error(token, f"This depends on which values {variable} takes. {advice}", OutOfReach)
 
 
 def _is_bracketed(reader: Cursor, start: int) -> bool:
     """Whether all that was read from `start` on is one bracket or one fraction."""
-    end = reader.tokens.after(start)
-    return reader.at == (
-        reader.tokens.after(reader.tokens.after(end)) if reader.tokens[start].kind == "frac" else end
-    )
+    after = reader.tokens.after
+    return reader.at == (after(after(start + 1)) if reader.tokens[start].kind == "frac" else after(start))
 
 
-def ranges(reader: Cursor, token: Token) -> list[Formula]:
-    """Read the limits of a sum: each is a bare index, or an index with its two ends."""
+def ranges(reader: Cursor, token: Token, tests: list[Formula] | None = None) -> list[Formula]:
+    """Read the limits of a sum: each is a bare index, or one with its two ends. A j ≠ k joins `tests`."""
     advice = "Give the index, as in `Sum(x[i], (i, 1, N))` or `Sum(x[i], i)`."
     if not reader.sees("_{"):
         raise reader.error(token, advice)
     below, upper = reader.listed(reader.pop()), script(reader)
+    is_open = reader.tokens[reader.at - 1].kind in ("name", "number") and not reader.next.gap
+    if is_open and reader.next.kind in ("name", "+", "-"):
+        raise reader.error(reader.next, "Put the upper limit in brackets, or a space after it.")
+    if tests is not None and below and tree.relation_of(below[-1]) == "!=":
+        tests.append(below.pop())
+        below = below or [tests[0].args[0]]
     if len(below) == 1 and isinstance(below[0], Times):  # Σ_{ij}
         below = list(below[0].args)
     ends: Sequence[Formula] = [_ONE, upper] if upper else []
@@ -179,10 +198,10 @@ def ranges(reader: Cursor, token: Token) -> list[Formula]:
 
 def _integral(reader: Cursor, token: Token) -> Formula:
     limits: list[Formula | None] = [Minus(INFINITY), INFINITY]
-    is_bare = not reader.sees("_{")
+    is_bare, space = not reader.sees("_{"), _space(reader)
     if reader.sees("_{", "numbers", "}") and reader.tokens[reader.at + 1].text == "ℝ":
         reader.at += 3
-    elif not is_bare and not reader.sees("_{", "numbers"):
+    elif reader.sees("_{") and not reader.sees("_{", "numbers"):
         limits = [reader.single(reader.pop()), script(reader)]
     if not limits[1] or reader.next.kind in ("_{", "**"):
         advice = "Give an integral two limits or none, as in `Integral(f(x), (x, 0, 1))`."
@@ -199,6 +218,7 @@ def _integral(reader: Cursor, token: Token) -> Formula:
     if is_empty and reader.starts_factor() and not reader.sees("∂"):
         raise reader.error(token, "Put the integrand before its d, as in `Integral(f(x), (x, 0, 1))`.")
     integral = tree.Integral(body, Symbol(reader.usage.plain(variable.text)), *filter(None, limits))
+    _validate_space(reader, token, space, body if space == integral.index else _ONE)
     return reader.doubted(token, integral) if is_bare else integral
 
 
@@ -234,7 +254,7 @@ def _derivative(reader: Cursor, token: Token) -> Formula:
         variable = Symbol(reader.pop().text) if is_bare else reader.expression(POWER)
         if isinstance(variable, tree.Power) and order > 1:
             variables += [variable.base] * _order(reader, token, variable.exponent)
-        elif isinstance(variable, tree.Power):
+        elif isinstance(variable, tree.Power) and not _is_variance(variable):
             advice = "Give the power a name of its own throughout, as in `Derivative(log(v), v)`."
             raise reader.error(token, f"A derivative is by one symbol. {advice}", OutOfReach)
         else:
@@ -266,25 +286,27 @@ def _differentiated(
         if isinstance(body, Times | tree.Quotient) and _may_end_early(reader, start, body, variables):
             raise reader.unclear(token, "Derivative(f(x)*g(x), x)", "g(x)*Derivative(f(x), x)")
     for variable in reversed(variables):
-        body = kind(body, variable)
+        if _is_variance(variable):  # by the chain rule, ∂/∂σ² is ∂/∂σ over 2σ
+            slope = reader.doubted(token, kind(body, variable.args[0]))
+            body = tree.Quotient(slope, Times(Number("2"), variable.args[0]))
+        else:
+            body = kind(body, variable)
     return reader.doubted(token, body)
+
+
+def _is_variance(variable: Formula) -> bool:
+    return type(variable) is tree.Power and variable.exponent.name == "2" and "sigma" in variable.base.name
 
 
 def _may_end_early(reader: Cursor, start: int, body: Formula, variables: list[Formula]) -> bool:
     """Whether a derivative may be of the first factor alone: a bracket, or what stands before a dot."""
     if _is_bracketed(reader, start):
         return False
-    names = {variable.name for variable in variables} | reader.usage.own
+    names = tree.free_names(variables) | reader.usage.own
     varying = [factor for factor in body.args if factor.mentions(names)]
-    tokens, place, dotted = reader.tokens, start, False
-    while place < reader.at:
-        dotted |= tokens[place].text in ("·", "×", "⋅")
-        place = tokens.after(place)
-    bracketed = tokens[start].kind in _BRACKETS and tokens[tokens.after(start)].kind not in (
-        "**",
-        "ᵀ",
-        "raised",
-    )
-    return bool(varying[1:]) and (
-        dotted or bracketed or any(isinstance(each, tree.Derivative) for each in varying[1:])
-    )
+    tokens = reader.tokens
+    dotted = any(tokens[place].text in ("·", "×", "⋅") for place in tokens.outermost(start, reader.at))
+    is_raised = tokens[tokens.after(start)].kind in ("**", "ᵀ", "raised")
+    bracketed = tokens[start].kind in _BRACKETS and not is_raised
+    has_second = any(isinstance(each, tree.Derivative) for each in varying[1:])
+    return bool(varying[1:]) and (dotted or bracketed or has_second)

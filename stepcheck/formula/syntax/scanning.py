@@ -1,7 +1,7 @@
 """The tokens of a text in either dialect, and what can be told from them before they are parsed."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -42,8 +42,8 @@ class Tokens(tuple[Token, ...]):
         return min(self.ends.get(place, place) + 1, len(self) - 1)
 
     def counts_samples(self, place: int) -> bool:
-        """Whether a superscript such as that of x^{(i)} or x^{(t + 1)} starts here."""
-        if self[place].text != "^" or self.kinds(place + 1, 2) != ["{", "("]:
+        """Whether a superscript such as that of x^{(i)}, x^{(t + 1)} or a^{[l]} starts here."""
+        if self[place].text != "^" or self.kinds(place + 1, 2) not in (["{", "("], ["{", "["]):
             return False
         end = self.ends.get(place + 2, place)
         inside = self.kinds(place + 3, end - place - 3)
@@ -62,11 +62,12 @@ class Tokens(tuple[Token, ...]):
 
     def level(self, opening: int) -> list[int]:
         """The places in a bracket, less those in the brackets inside it."""
-        places, place = [], opening + 1
-        while place < self.ends.get(opening, len(self) - 1):
-            places.append(place)
+        return list(self.outermost(opening + 1, self.ends.get(opening, len(self) - 1)))
+
+    def outermost(self, place: int, end: int) -> Iterator[int]:
+        while place < end:
+            yield place
             place = self.after(place)
-        return places
 
     def parting_bar(self, opening: int) -> int | None:
         """The place of the bar in p(t | x). The bars of an absolute value come in pairs."""
@@ -106,20 +107,15 @@ def with_subscripts(tokens: Tokens, own: Collection[str]) -> Tokens:
     spelled: list[Token] = []
     for place, token in enumerate(tokens):
         name, places = token.text, list[Token]()
-        if (
-            name not in own
-            and (match := _EXPECTATION.fullmatch(name))
-            and tokens[place + 1].kind in ("(", "[")
-        ):
+        match = _EXPECTATION.fullmatch(name)
+        if match and name not in own and tokens[place + 1].kind in ("(", "["):
             name, places = "E", [token, Token("name", match[2], token.place)]
         while token.kind == "name" and name not in own and (match := SUBSCRIPT.fullmatch(name)):
             name, indices = match[1], [match[2]] if match[2].isdigit() else match[2]
             for index in reversed(indices):
                 kind = "number" if index.isdigit() else "name"
                 places[:0] = [Token(",", ",", token.place), Token(kind, index, token.place)]
-        spelled += (
-            [token._replace(text=name), *enclosed("_{", places[1:], token.place)] if places else [token]
-        )
+        spelled += [token._replace(text=name), *(enclosed("_{", places[1:], token.place) if places else ())]
     return Tokens(spelled, latex=False)
 
 

@@ -13,7 +13,7 @@ from stepcheck.formula.syntax.tokens import GREEK_NAMES, SPACE, Token, error_at
 from stepcheck.formula.tree import Formula, FormulaError
 
 NameSet = frozenset[str]
-GLUED_FUNCTIONS = ("log", "ln", "exp", "sqrt")
+GLUED_FUNCTIONS = ("log", "ln", "exp", "sqrt", "sin", "cos", "tanh")
 CONSTANTS: dict[str, Formula] = {
     **{name: tree.Constant(name) for name in ("pi", "E", "oo")},
     **dict.fromkeys(["Pi", "PI"], tree.Constant("pi")),
@@ -21,13 +21,9 @@ CONSTANTS: dict[str, Formula] = {
     **dict.fromkeys(["True", "true"], tree.TRUE),
     **dict.fromkeys(["False", "false"], tree.FALSE),
 }
-_WORDS = frozenset([*SPELLINGS, *LACKING, "nan"])
+_WORDS = frozenset([*SPELLINGS, *LACKING, "nan", "cost", "sink"])
 _LETTER = re.compile("[A-Za-z][0-9]*")
 _PRINTED_BOLD = {"x_bold": "x", "theta_bold": "theta"}
-
-
-def _no_rank(formula: Formula) -> int:
-    return 0
 
 
 @dataclass(frozen=True)
@@ -42,12 +38,12 @@ class Usage:
     indices: NameSet = NameSet()  # seen in a subscript
     counters: NameSet = NameSet()  # seen to count, as in a sum's limits or in x_{t + 1}
     counted: NameSet = NameSet()  # arrays seen with such a subscript, or with one of i to n
-    paired: NameSet = NameSet()  # arrays seen with two subscripts, as in x_{ij} or x_{1i}
     iterated: NameSet = NameSet()  # seen as x^{(t)} or x^{(t + 1)}
     loose: NameSet = NameSet()  # those of x and theta that are more than handed to a function
+    random: NameSet = NameSet()  # seen before a ~
     shaped: NameSet = NameSet()  # vectors and matrices
     size: Formula | None = None  # the size of all of those, if they have only one
-    rank: Callable[[Formula], int] = _no_rank
+    rank: Callable[[Formula], int] = lambda formula: 0
 
     def joined(self, other: "Usage") -> "Usage":
         return _added(self, {role: getattr(other, role) for role in _ROLES})
@@ -103,7 +99,12 @@ def prepared(text: str, usage: Usage) -> Tokens:
         if token.text[:1] == "d" and not tokens.latex and _factors(token, usage, called=False):
             advice = f"Write d*{token.text[1:]} for a product, or give {token.text} another name."
             raise error_at(text, token.place, f"{token.text} may be one name or two. {advice}")
-    return _with_products(tokens, usage)
+    for token in (tokens := _with_products(tokens, usage)):
+        name = token.text
+        if name[1:] in usage.random and _may_be_product(token) and name not in usage.own | usage.whole:
+            advice = "Write a*X for a product and E(X) for an average, or use another name."
+            raise error_at(text, token.place, f"{name} is one name, so it is not random. {advice}")
+    return tokens
 
 
 def _added(usage: Usage, seen: dict[str, set[str]]) -> Usage:
@@ -120,6 +121,7 @@ def _survey_formula(formula: Formula, seen: dict[str, set[str]]) -> None:
         if isinstance(node, tree.Entry | tree.Counted):
             places = node.args if isinstance(node, tree.Entry) else node.args[1:]
             seen["counters"].update(place.name for place in places if isinstance(place, tree.Symbol))
+            seen["counted"].update(node.name for place in places if isinstance(place, tree.Symbol))
 
 
 def _survey_tokens(tokens: Tokens, seen: dict[str, set[str]]) -> None:
@@ -137,8 +139,7 @@ def _survey_tokens(tokens: Tokens, seen: dict[str, set[str]]) -> None:
                 counting = max(counting, end)
             if place < counting or inside & set("ijklmn"):
                 seen["counted"].add(before.text)
-            if end - place > 3 and not inside & {"+", "-"} and tokens[place + 1].text not in "23456789":
-                seen["paired"].add(before.text)
+        seen["random"].update([before.text] * (token.kind == "~" and before.kind == "name"))
         if token.kind != "name" or before.kind == "~" or (place >= limits and _is_transpose(tokens, place)):
             continue
         if (place < counting and tokens[place + 1].kind != "(") or before.kind == "for":
@@ -173,7 +174,8 @@ def _is_transpose(tokens: Tokens, place: int) -> bool:
     """Whether this is the T of x^T, x^{T} or A^{-T}, which does not show T to be a number."""
     if tokens[place].text != "T":
         return False
-    return bool(re.search(r"\^[{(]?[-−]?$", "".join(each.text for each in tokens[max(place - 3, 0) : place])))
+    before = "".join(each.text for each in tokens[max(place - 3, 0) : place])
+    return bool(re.search(r"\^[{(]?[-−]?$" if tokens[place + 1].kind in "})" else r"\^[-−]?$", before))
 
 
 def _is_loose(tokens: Tokens, place: int, end: int) -> bool:
@@ -189,10 +191,11 @@ def _with_products(tokens: Tokens, usage: Usage) -> Tokens:
         return tokens
     cut: list[Token] = []
     for place, token in enumerate(tokens):
-        raised = ["T"] * (tokens[place - 1].text == "^") + ["e"] * (
-            token.kind == "name" and tokens[place + 1].text == "^"
-        )
-        factors = _factors(token, usage, tokens.kinds(place + 1, 1) == ["("], raised)
+        after = tokens[min(place + 1, len(tokens) - 1)].text
+        # These letters are signs in X^TX, xe^x and aE[X].
+        signs = "T" * (tokens[place - 1].text == "^") + "e" * (after == "^")
+        signs += "E" * (after in ("(", "[") and token.text[0].islower())
+        factors = _factors(token, usage, after == "(", signs)
         if tokens[place - 1].kind == "_{" or not factors:
             cut.append(token)
             continue
@@ -215,9 +218,7 @@ def _factors(token: Token, usage: Usage, called: bool, extra: Collection[str] = 
         return []
     symbols = usage.numbers | usage.arrays | usage.called | usage.counters
     symbols |= usage.functions if called and not name.startswith(GLUED_FUNCTIONS) else NameSet()
-    pieces = {
-        each for each in symbols if _LETTER.fullmatch(each) or each in GREEK_NAMES or each in usage.whole
-    }
+    pieces = {*filter(_LETTER.fullmatch, symbols), *symbols & (GREEK_NAMES | usage.whole)}
     pieces = pieces - {"E"} | {*GLUED_FUNCTIONS, "pi", *extra}
     factors: list[str] = []
     while name:

@@ -21,7 +21,7 @@ LATEX = [
     r"\frac{\partial^2}{\partial a \partial b} \int_0^\infty e^{-a x} f'(x) \, dx \prod_k {n \choose k}!",
     r"\underset{w}{\arg\max} \begin{cases} \sqrt{w} & \text{if } m < 1 \\ m^* & \text{else} \end{cases}",
     r"\forall i = 1, \dots, N: x_i \overset{iid}{\sim} \mathrm{Bern}(p), a, b \in \mathbb{R}^{N \times D}",
-    r"\mathbf{1}[p \in (0, 1]] \underbrace{n_{i \bullet} \mathbf{w}_{\text{old},j}}_{a} \mathrm{Var}[X]",
+    r"\mathbf{1}[p \in (0, 1]] \underbrace{n_{ij} \mathbf{w}_{\text{old},j}}_{a} \mathrm{Var}[X]",
 ]
 TEXT = [
     "1/2 log(2πσ²) + mu(1 - mu)ab - |a||b| + √x e^{-v} n! + a + b",

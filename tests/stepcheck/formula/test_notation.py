@@ -37,6 +37,7 @@ PAPER = [
     ("p(x, z) - p(x | z) p(z)", "p_joint(x, z) - p(x, z)*p(z)"),
     ("mu_0 + mu + b_0", "mu0 + mu + b[0]"),
     ("m_j", "2*z[j]", "m_i := 2 z_i for all i"),
+    ("sinx + x + cost + t + aE[x] + a", "sin(x) + x + cost + t + a*E(x) + a"),
     ("x^T + T", "x**T + T"),
     ("var + norm + grad[i] + trace + Pi", "var + norm + grad[i] + trace + pi"),
     ("X^TXw + Xᵀy", "X.T*X*w + transpose(X)*y", SHAPES),
@@ -59,6 +60,14 @@ LATEX = [
     (r"\int q(z) f(z) \, dz", "Integral(q(z)*f(z), (z, -oo, oo))"),
     (r"\frac{\partial^2 f(x, y)}{\partial x \partial y}", "Derivative(f(x, y), y, x)"),
     (r"\frac{\partial z_j}{\partial z_k}", "Derivative(z[j], z[k])"),
+    (r"\frac{\partial}{\partial \sigma^2} \sigma", "Derivative(sigma, sigma)/(2*sigma)"),
+    (r"\sum_{j \ne k} z_j", "Sum(Piecewise((z[j], j != k), (0, True)), j)"),
+    (r"\prod_{j=1, j \ne k}^K z_j", "Product(Piecewise((z[j], j != k), (1, True)), (j, 1, K))"),
+    (r"\sum_{a \in \mathcal{A}} f(a)", "Sum(f(a), a)"),
+    (r"\int_{\mathcal{X}} f(x) dx", "Integral(f(x), (x, -oo, oo))"),
+    (r"a^{[l-1]} + \theta^{old} + (1 - y)_+", "a[l - 1] + theta_old + Max(1 - y, 0)"),
+    (r"\gamma^T + \gamma^{T-1}", "gamma**T + gamma**(T - 1)"),
+    (r"\mu_X + \mu_Y + X + \sigma_a + a", "1 + 2 + X + 3 + a", r"\mu_X := 1, \mu_Y := 2, \sigma_a := 3"),
     (r"\mathbb{1}[y = k]", "Piecewise((1, y = k), (0, True))"),
     (r"\underset{w}{\text{argmax}} -w^2 + w", "argmax(-w**2 + w, w)"),
     (r"p_\theta(x \mid z) + p(x, z) + f_X(x)", "p(x, z, theta) + p_joint(x, z) + f_X(x)"),
@@ -85,6 +94,7 @@ GIVENS = {
     "a, b > 0, k is an integer": "a > 0, b > 0, k in Z",
     "A is symmetric, B is invertible": "A = A.T, det(B) != 0",
     "X and Y are independent, X_i ⊥ X_j for i ≠ j": "independent(X, Y), independent(X[i], X[j])",
+    "k in [K]": "k = 1..K",
     "k = 1..K": "k in Z and 1 <= k and k <= K",
     "x_i > 0, i = 1..N": "x[i] > 0 for all i in 1..N",
     "a_ij > 0, b > 0 for all i, j": "a[i, j] > 0 for all i for all j | b > 0",
@@ -103,6 +113,15 @@ GIVENS = {
 REFUSALS = [
     ("1/2§a", "1/(2*a) or (1/2)*a"),
     ("x^2§y", "x^(2*a) or x^2*a"),
+    ("x^1§/2", "x^(a/2) or (x^a)/2"),
+    ("e^-x§/tau", "two readings"),
+    ("§E(X - m)^2", "(E(X - m))^2"),
+    ("E[§aX]", "a*X for a product", "X ~ p"),
+    ("Σ_{i=1}^n§-1 x_i", "upper limit in brackets"),
+    (r"§\sum_{i \ne j} x_i x_j", "may also run over j"),
+    (r"\frac{d}{d\theta} \theta §\mu_\theta", "among the arguments"),
+    (r"\phi(x) + §\psi(x)", "digamma"),
+    (r"\sum_u §z_u", "Define z_{i}", "z_s := 2"),
     ("§log x/2", "log(a/b) or log(a)/b"),
     ("§log x y", "two readings"),
     ("y + §y(x)", "y*x for a product"),
@@ -145,14 +164,9 @@ REFUSALS = [
 OUT_OF_REACH = [
     *("KL(p, q)", "Pr(X > 0)", "P(X = 1)", "E[Y|X]", "Poisson(k, m)", "softmax z", "E(x, x ~ Uniform(0, 1))"),
     *(r"\lim_{n \to \infty} x_n", r"D_{\mathrm{KL}}(q \| p)", r"\mathrm{Gam}(x; a, b)", r"\mathrm{H}(X)"),
-    *(
-        r"x_1 + \dots + x_n",
-        r"\max_k z_k",
-        r"\int_{\mathcal{X}} f(x) dx",
-        r"\sum_{j \ne k} z_j",
-        "$f^{-1}(y)$",
-    ),
-    *(r"\left[x^2\right]_a^b", r"\overline{xy}", r"\|x\|_\infty", r"\frac{d}{d\sigma^2} \sigma^2"),
+    *(r"x_1 + \dots + x_n", r"\max_k z_k", r"\int_{\mathcal{X}} x f(x) dx", r"\sum_{j < k} z_j"),
+    *("$f^{-1}(y)$", r"\sum_{x \in \mathcal{X}} x p(x)", r"\mathrm{Beta}(x \mid a, b)", r"n_{i \bullet}"),
+    *(r"\left[x^2\right]_a^b", r"\overline{xy}", r"\|x\|_\infty", r"\frac{d}{dx^2} x^2"),
 ]
 
 
@@ -187,7 +201,8 @@ def test_what_the_checker_does_not_know_is_not_taken_for_an_unknown(typed):
 
 @pytest.mark.parametrize(
     "typed",
-    ["0 < a, b < 1", "X, Y ~ p", "X ~ p or x > 0", "not k in Z", "2*w in R^D", "f(x) > 0 for all x > 0"],
+    ["0 < a, b < 1", "X, Y ~ p", "X ~ p or x > 0", "not k in Z", "2*w in R^D", "f(x) > 0 for all x > 0"]
+    + ["x_t > 0 for all t"],
 )
 def test_a_given_with_no_one_meaning_is_refused(typed):
     with pytest.raises(lb.FormulaError):
@@ -196,7 +211,7 @@ def test_a_given_with_no_one_meaning_is_refused(typed):
 
 def examples():
     """Each example in a message of the reader: those in backticks, and the ways out of two readings."""
-    for path in sorted(Path(stepcheck.formula.__file__).parent.glob("*.py")):
+    for path in sorted(Path(stepcheck.formula.__file__).parent.rglob("*.py")):
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
         docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
         for node in nodes:
@@ -231,6 +246,26 @@ def test_an_average_and_for_all_capture_no_name(text, let, meant):
 def test_sympy_is_not_handed_what_its_scalars_cannot_hold(text):
     with pytest.raises(OutOfReach):
         _ = lb.parse(text).expr
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "given", "status", "words"),
+    [
+        ("ax^2 + bx", "x(ax + b)", (), "undecided", "if ax is a product"),
+        ("ab", "2ba", (), "refuted", ""),
+        (r"\Phi(-x)", r"1 - \Phi(x)", (), "undecided", "any function"),
+        (r"I_0(-\kappa)", r"I_0(\kappa)", (), "undecided", "any function"),
+        (r"\Phi(-x)", r"\Phi(x)", r"\Phi(x) := x", "refuted", ""),
+        ("p(x, z)", "p(x | z) p(z)", (), "undecided", "product rule"),
+        (r"\sum_j \delta_{ij} x_j", "$x_i$", (), "proved", ""),
+        (r"\sum_{j \ne k} p_j", r"\sum_j p_j - p_k", (), "proved", ""),
+        (r"\sum_j \sum_{i \ne j} x_i x_j", r"(\sum_i x_i)^2", (), "refuted", ""),
+        ("Abs(x[1])", "x[1]", ["m := x[i]", "m > 0 for all i in 2..N"], "refuted", ""),
+    ],
+)
+def test_a_verdict_holds_for_what_was_meant(lhs, rhs, given, status, words):
+    verdict = lb.check(lhs, rhs, given)
+    assert verdict.status == status and words in (verdict.reason or "")
 
 
 def test_the_whole_step_is_the_context():

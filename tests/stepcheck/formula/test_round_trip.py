@@ -10,7 +10,7 @@ from stepcheck.formula.printing.latex import pieces
 LEAVES = """a b 2 1 0.5 3e-1 pi E N T sigma lam w1 y_hat m_star x_prime p_data w_bold v_arrow theta_ML L_cal
     t[i] t[i,k] t[i+1] t[1,2] t[12] t[2,k] t[i*k] z[c[i]] w_bold_hat[k] mu_old[i] eye(N) ones(N)
     KroneckerDelta(i,k) y(x[i],theta) m(x[i],k,theta)
-    p(u,v) q(u) p_joint(u,v) p_given2(u,v,s) r(u|v) n_dots2[i] d f_X(u)"""
+    p(u,v) q(u) p_joint(u,v) p_given2(u,v,s) r(u|v) d f_X(u)"""
 ARITHMETIC = ["(@) + (@)", "(@) - (@)", "(@)*(@)", "(@)*(@)*(@)", "(@)/(@)", "(@)**(@)", "-(@)"]
 OTHERS = """log(@) log(@,@) exp(@) sqrt(@) Abs(@) sin(@) sigmoid(@) factorial(@) gamma(@) loggamma(@)
     digamma(@) beta(@,@) binomial(@,@) Max(@,@) Normal(@,@,@) Bern(@,@) softplus(@) sqnorm(@) l1norm(@)
