@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from stepcheck.deciding import decide
 from stepcheck.formula import tree
 from stepcheck.formula.abbreviations import Names
+from stepcheck.formula.printing.lettering import DENSITIES
+from stepcheck.formula.printing.text import has_no_limits
 from stepcheck.formula.reading import read_step, split_definitions
+from stepcheck.formula.syntax.operators import is_number_in
 from stepcheck.formula.traits import Relation
-from stepcheck.formula.tree import Apply, Formula, FormulaError, OutOfReach
+from stepcheck.formula.tree import Apply, Formula, FormulaError, OutOfReach, find
 from stepcheck.verdict import Verdict
 
 _RELATIONS: dict[str, Relation] = {"=": "=", "<=": "<=", ">=": ">=", "<": "<", ">": ">"}
@@ -51,40 +53,45 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
             raise
         return Verdict("undecided", None, None, None, reason=str(error))
     verdict = decide(left, right, givens, sign)
-    if verdict.status == "refuted":
-        doubt = usual_meaning([left, right], givens) or as_products([lhs, rhs], conditions, define, sign)
-        return withheld(verdict, doubt)
-    return verdict
+    doubt = other_meaning(verdict, givens, sign)
+    return withheld(verdict, doubt or as_products(verdict, [lhs, rhs], conditions, define, sign))
 
 
 def withheld(verdict: Verdict, doubt: str) -> Verdict:
-    return replace(verdict, status="undecided", counterexample=None, reason=doubt) if doubt else verdict
+    return Verdict("undecided", verdict.lhs, verdict.rhs, verdict.claim, reason=doubt) if doubt else verdict
 
 
-def usual_meaning(sides: Sequence[Formula], givens: Sequence[Formula]) -> str:
-    """Why a step may hold although it fails for some function: Φ(x) and p(x, z) are seldom just any."""
-    equations = [each for each in tree.find(tree.Comparison, *givens) if each.relation == "="]
-    uses = [use for use in tree.find(Apply, *sides) if use not in tree.find(Apply, *equations)]
+def other_meaning(verdict: Verdict, givens: Sequence[Formula], sign: Relation) -> str:
+    """Why a verdict may not hold for what is meant: Φ(x) and p(x, z) are seldom just any function."""
+    sides = [side for side in (verdict.lhs, verdict.rhs) if side]
+    for node in find(tree.Sum, *sides) if verdict and sign != "=" else ():
+        if node.index.name in ("x", "y", "z") and has_no_limits(node) and is_number_in(node.index, node.body):
+            return f"It holds if {node.index} runs from 1 up. Give the sum its limits."
+    if verdict.status != "refuted":
+        return ""
+    equations = [each for each in find(tree.Comparison, *givens) if each.relation == "="]
+    uses = [use for use in find(Apply, *sides) if use not in find(Apply, *equations)]
     for use in uses:
         if _USUAL.fullmatch(str(use)):
             return f"It is false if {use} may be any function. Define it with :=, or else call it f."
-        for other in uses if use.name in ("p_joint", "q_joint") else ():
-            if other.name == use.name[0]:
-                return (
-                    f"It is false if nothing ties {other} to {use}. Add the sum or product rule as a given."
-                )
+    kinds = {(use.name, len(use.args)) for use in uses}
+    is_total = any(each.body.name in DENSITIES and each.body in uses for each in find(tree.Binder, *sides))
+    if is_total or any((p, 1) in kinds and kinds & {(p, 2), (f"{p}_joint", 2)} for p in DENSITIES):
+        return "It is false if a density may be any function. Add the sum or product rule as a given."
     return ""
 
 
-def as_products(sides: Sequence[Any], given: Sequence[Any], define: Names, relation: Relation) -> str:
+def as_products(verdict: Verdict, sides: Sequence[Any], given: Any, define: Names, sign: Relation) -> str:
     """Why a refuted step may be true: it holds if a typed name such as ax is a product."""
-    with suppress(FormulaError):
-        names = sorted(filter(_GLUED.fullmatch, tree.free_names(read_step(sides, given, None, define)[0])))
-        letters = " + ".join(re.findall("[A-Za-z][0-9]*", " ".join(names)))
-        (left, right, _), givens = read_step([*sides, letters], given, None, define)
-        cut = [name for name in names if name not in tree.free_names([left, right])]
-        if cut and decide(left, right, givens, relation):
-            return f"It holds if {cut[0]} is a product, and not if it is one name. Write * between factors."
+    if verdict.status != "refuted" or not (verdict.lhs and verdict.rhs):
+        return ""
+    names = sorted(filter(_GLUED.fullmatch, tree.free_names([verdict.lhs, verdict.rhs])))
+    if letters := " + ".join(re.findall("[A-Za-z][0-9]*", " ".join(names))):
+        with suppress(FormulaError):
+            (left, right, _), givens = read_step([*sides, letters], given, None, define)
+            cut = [name for name in names if name not in tree.free_names([left, right])]
+            if cut and decide(left, right, givens, sign):
+                return f"It holds if {cut[0]} is a product, and not if it is one name. Write * for a product."
     return ""
 
 

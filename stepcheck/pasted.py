@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from stepcheck.checking import as_products, usual_meaning, withheld
+from stepcheck.checking import as_products, other_meaning, withheld
 from stepcheck.deciding import decide
 from stepcheck.display import Block, Shown, Span, code, equation, sentence, strong
 from stepcheck.formula.abbreviations import read_head
@@ -146,11 +146,10 @@ class _Display:
             verdict = decide(left, right, givens, line.relation)
         except FormulaError as error:
             return replace(undecided, reason=str(error).partition("\n")[0])
-        if verdict.status != "refuted":
-            return verdict
-        doubt = self._doubt(left, line, right) or usual_meaning([left, right], givens)
-        texts = [above.text, line.text]
-        return withheld(verdict, doubt or as_products(texts, givens, self.reader.define, line.relation))
+        doubt = self._doubt(left, line, right) if verdict.status == "refuted" else ""
+        doubt = doubt or other_meaning(verdict, givens, line.relation)
+        texts, define = [above.text, line.text], self.reader.define
+        return withheld(verdict, doubt or as_products(verdict, texts, givens, define, line.relation))
 
     def _doubt(self, left: Formula, line: Line, right: Formula) -> str:
         """Why a step that is false as it stands may not be meant as it stands."""

@@ -68,6 +68,9 @@ class Abbreviations:
         if node.key not in self.table or (isinstance(node, Symbol) and node.name in bound):
             return node.with_args(*args) if any(map(is_not, args, node.args)) else node
         head, body, visible = self.table[node.key]
+        is_label = isinstance(head, tree.Entry) and _parameters(head).isdisjoint("cdijklmnt")
+        if is_label and node != head and not body.mentions(_parameters(head)):
+            raise FormulaError(f"The definition of {head} may not cover {node}. Use the index i if it does.")
         checked_size(node.with_args(*args))
         result = substitute(body, {slot.name: arg for slot, arg in zip(head.args, args, strict=True)})
         if visible:

@@ -65,7 +65,7 @@ def _tag(reader: Cursor, name: str) -> str:
             return ""
     if name in usage.counted or name in usage.shaped or f"{name}_bold" in usage.shaped or name == "I":
         return ""
-    labels = usage.numbers - usage.counters - {*"cdijklmntDKNT"}
+    labels = usage.numbers - usage.counters - {*"cdijklmntDKNT"} | {*filter(str.isupper, usage.random)}
     return word if labels.issuperset(letters) and name != "I_bold" else ""
 
 

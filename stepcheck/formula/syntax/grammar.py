@@ -143,7 +143,7 @@ class Parser(Cursor):
             power = self.expression(POWER)
             self.exponent_end = self.at if self.tokens[self.at - 1].kind in ("name", "number") else -1
             # Nobody who types x^1/2 means half of x, and e^-x/t is meant either way.
-            is_root = power in (_ONE, Minus(_ONE)) and self.sees("/", "number")
+            is_root = power == _ONE and self.sees("/", "number")
             is_decay = is_e and isinstance(power, Minus) and self.sees("/") and not self.sees("/", "(")
             if (is_root or is_decay) and sign.text == "^" and not self.next.gap:
                 raise self.unclear(self.next, "x^(a/2)", "(x^a)/2")

@@ -155,10 +155,15 @@ def _space(reader: Cursor, *head: str) -> Symbol | None:
     return Symbol(letter)
 
 
+def is_number_in(variable: Formula, body: Formula) -> bool:
+    """Whether a variable is more than a whole argument or subscript."""
+    uses: list[Formula] = [*body.free()]
+    return uses.count(variable) > sum(use.args.count(variable) for use in uses)
+
+
 def _validate_space(reader: Cursor, token: Token, variable: Symbol | None, body: Formula) -> None:
     """Which values those are cannot matter, so long as x is only handed to unknowns."""
-    places = [arg for use in body.free() for arg in use.args]
-    if variable and not 0 < places.count(variable) == [*body.free()].count(variable):
+    if variable and (is_number_in(variable, body) or not body.mentions([variable.name])):
         advice = "Give its limits, as in `Sum(x*p(x), (x, 0, N))` or `Integral(x*p(x), (x, -oo, oo))`."
         raise reader.error(token, f"This depends on which values {variable} takes. {advice}", OutOfReach)
 

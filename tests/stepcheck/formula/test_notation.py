@@ -79,6 +79,7 @@ LATEX = [
     (r"\nabla_w^2 \|w\|_2^2 + A \odot A", "hessian(norm(w)**2, w) + hadamard(A, A)", SHAPES),
     (r"|K| + [AA]_{ij}", "det(A*A) + (A*A)[i, j]", SHAPES, "K := A A"),
     (r"\mathbb{E}[X]^2 + \mathbb{E} X^2 + \langle X \rangle", "E(X)**2 + E(X**2) + E(X)"),
+    (r"\mathbb{E}[\mu_T T]", "E(mu_T*T)", r"T \sim p"),
     (r"\mathbb{E}_X[aX]", "E(a*X)", r"X \sim p"),
     (r"\mathbb{E}_{z \sim q_\phi(\cdot | x)}[z]", "E(z, z ~ q(z | x, phi))"),
     (r"\mathbb{E}_{q(z|x)}[z] + \mathbb{E}_{x, y \sim p}[x]", "E(z, z ~ q(z, x)) + E(x, (x, y) ~ p)"),
@@ -257,6 +258,9 @@ def test_sympy_is_not_handed_what_its_scalars_cannot_hold(text):
         (r"I_0(-\kappa)", r"I_0(\kappa)", (), "undecided", "any function"),
         (r"\Phi(-x)", r"\Phi(x)", r"\Phi(x) := x", "refuted", ""),
         ("p(x, z)", "p(x | z) p(z)", (), "undecided", "product rule"),
+        ("p(x | z) p(z)", "p(z | x) p(x)", (), "undecided", "product rule"),
+        ("p(x | z)", "p(z | x)", (), "refuted", ""),
+        (r"\int p(x) dx", "1", (), "undecided", "product rule"),
         (r"\sum_j \delta_{ij} x_j", "$x_i$", (), "proved", ""),
         (r"\sum_{j \ne k} p_j", r"\sum_j p_j - p_k", (), "proved", ""),
         (r"\sum_j \sum_{i \ne j} x_i x_j", r"(\sum_i x_i)^2", (), "refuted", ""),
@@ -266,6 +270,17 @@ def test_sympy_is_not_handed_what_its_scalars_cannot_hold(text):
 def test_a_verdict_holds_for_what_was_meant(lhs, rhs, given, status, words):
     verdict = lb.check(lhs, rhs, given)
     assert verdict.status == status and words in (verdict.reason or "")
+
+
+def test_the_values_of_a_random_variable_are_not_taken_to_be_positive():
+    assert "limits" in lb.check(r"\sum_x x p(x)", "0", "p(x) > 0 for all x", ">=").reason
+    assert lb.check(r"\sum_x p(x)", "0", "p(x) > 0 for all x", ">=")
+    assert lb.check(r"\sum_x 2 x p(x)", r"2 \sum_x x p(x)")
+
+
+def test_a_definition_under_one_label_is_not_taken_for_all():
+    with pytest.raises(lb.FormulaError, match="may not cover"):
+        lb.check(r"\sigma_b", "2", r"\sigma_a := 2")
 
 
 def test_the_whole_step_is_the_context():
