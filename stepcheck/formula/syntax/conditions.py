@@ -153,7 +153,7 @@ def cases(reader: Cursor, opening: Token) -> Formula:
 
 
 def clauses(reader: Cursor) -> list[Formula]:
-    """Read a whole text: formulas with commas between them, and perhaps a "for all" at either end."""
+    """Read formulas with commas between them, and perhaps a "for all" at either end. A ; ends that."""
     found: list[Formula] = []
     heads = _quantifiers(reader, leading=True) if reader.sees("for") else []
     while not reader.sees("end") and not (found and reader.sees("for")):
@@ -166,7 +166,7 @@ def clauses(reader: Cursor) -> list[Formula]:
     if reader.sees("for") and not all(isinstance(each, tree.Condition) for each in found):
         raise reader.stray()
     heads += _quantifiers(reader, leading=False) if reader.sees("for") else []
-    if not reader.sees("end"):
+    if not reader.sees("end") and reader.tokens[reader.at - 1].text != ";":
         raise reader.stray()
     # After a condition on x_i, "i = 1, ..., N" says which entries are meant.
     while found[1:] and _is_counted(found[-1]) and found[-1].args[0] in _subscripts(found[:-1]):
@@ -206,6 +206,8 @@ def _quantifiers(reader: Cursor, leading: bool) -> list[Formula]:
         heads.append(Symbol(reader.pop().text) if is_bare else reader.expression(NOT))
         goes_on = reader.take(",", "and", ":")
         is_index = reader.sees("name") and reader.tokens[reader.at + 1].kind in (",", ":")
+        if goes_on and goes_on.text == ";" and not leading:
+            break
         if not (reader.sees("for") or (goes_on and goes_on.kind != ":" and (is_index or not leading))):
             break
     return _shared(reader, heads)

@@ -21,7 +21,9 @@ class Parser(Cursor):
     exponent_end = -1  # where the last exponent with no brackets ended
 
     def formulas(self) -> list[Formula]:
-        found = conditions.clauses(self)
+        found: list[Formula] = []
+        while not self.sees("end"):
+            found += conditions.clauses(self)
         for formula in found:
             checked_size(formula)
         return found

@@ -95,6 +95,7 @@ GIVENS = {
     "a, b > 0, k is an integer": "a > 0, b > 0, k in Z",
     "A is symmetric, B is invertible": "A = A.T, det(B) != 0",
     "X and Y are independent, X_i ⊥ X_j for i ≠ j": "independent(X, Y), independent(X[i], X[j])",
+    "x_i > 0 for all i in 1..N; b > 0": "x[i] > 0 for all i in 1..N | b > 0",
     "k in [K]": "k = 1..K",
     "k = 1..K": "k in Z and 1 <= k and k <= K",
     "x_i > 0, i = 1..N": "x[i] > 0 for all i in 1..N",
