@@ -68,6 +68,9 @@ class Abbreviations:
         if node.key not in self.table or (isinstance(node, Symbol) and node.name in bound):
             return node.with_args(*args) if any(map(is_not, args, node.args)) else node
         head, body, visible = self.table[node.key]
+        is_label = isinstance(head, tree.Entry) and _parameters(head).isdisjoint("cdijklmnt")
+        if is_label and node != head and not body.mentions(_parameters(head)):
+            raise FormulaError(f"The definition of {head} may not cover {node}. Use the index i if it does.")
         checked_size(node.with_args(*args))
         result = substitute(body, {slot.name: arg for slot, arg in zip(head.args, args, strict=True)})
         if visible:
@@ -122,7 +125,9 @@ def read_head(text: str) -> Formula:
     # But mu_1 names one number, and no array.
     spelled = with_subscripts(tokens, ())
     own += [f"{spelled[0].text}_{spelled[2].text}"] if spelled.kinds(1, 3) == ["_{", "number", "}"] else []
-    found = Parser(text, Usage(own=frozenset(own))).formulas()
+    # So does \mu_X, whose subscript is no usual index.
+    labels = frozenset(token.text for token in tokens[1:] if not "a" <= token.text <= "w" or token.text[1:])
+    found = Parser(text, Usage(own=frozenset(own), numbers=labels)).formulas()
     if len(found) == 1 and isinstance(found[0], tree.Unknown):
         head = found[0]
         if all(isinstance(arg, Symbol) for arg in head.args) and len(_parameters(head)) == len(head.args):
