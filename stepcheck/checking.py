@@ -8,18 +8,14 @@ from typing import Any
 from stepcheck.deciding import decide
 from stepcheck.formula import tree
 from stepcheck.formula.abbreviations import Names
-from stepcheck.formula.printing.lettering import DENSITIES
-from stepcheck.formula.printing.text import has_no_limits
 from stepcheck.formula.reading import read_step, split_definitions
-from stepcheck.formula.syntax.operators import is_number_in
 from stepcheck.formula.traits import Relation
-from stepcheck.formula.tree import Apply, Formula, FormulaError, OutOfReach, find
+from stepcheck.formula.tree import FormulaError, OutOfReach
 from stepcheck.verdict import Verdict
 
 _RELATIONS: dict[str, Relation] = {"=": "=", "<=": "<=", ">=": ">=", "<": "<", ">": ">"}
 _SPELLINGS: dict[str, Relation] = {**_RELATIONS, "==": "=", "≤": "<=", "≥": ">="}
 _GLUED = re.compile("(?:[A-Za-z][0-9]*){2,3}")
-_USUAL = re.compile(r"(?:Phi|zeta|delta|Gamma|O|St|N_rm|[BCIt](?=.*,))\(.*|(?:[HIPV]|SD|sd)\([A-Zpq ,|]+\)")
 
 
 def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
@@ -53,32 +49,11 @@ def check(lhs: Any, rhs: Any, given: Any = (), relation: str = "=") -> Verdict:
             raise
         return Verdict("undecided", None, None, None, reason=str(error))
     verdict = decide(left, right, givens, sign)
-    doubt = other_meaning(verdict, givens, sign)
-    return withheld(verdict, doubt or as_products(verdict, [lhs, rhs], conditions, define, sign))
+    return withheld(verdict, as_products(verdict, [lhs, rhs], conditions, define, sign))
 
 
 def withheld(verdict: Verdict, doubt: str) -> Verdict:
     return Verdict("undecided", verdict.lhs, verdict.rhs, verdict.claim, reason=doubt) if doubt else verdict
-
-
-def other_meaning(verdict: Verdict, givens: Sequence[Formula], sign: Relation) -> str:
-    """Why a verdict may not hold for what is meant: Φ(x) and p(x, z) are seldom just any function."""
-    sides = [side for side in (verdict.lhs, verdict.rhs) if side]
-    for node in find(tree.Sum, *sides) if verdict and sign != "=" else ():
-        if node.index.name in ("x", "y", "z") and has_no_limits(node) and is_number_in(node.index, node.body):
-            return f"It holds if {node.index} runs from 1 up. Give the sum its limits."
-    if verdict.status != "refuted":
-        return ""
-    equations = [each for each in find(tree.Comparison, *givens) if each.relation == "="]
-    uses = [use for use in find(Apply, *sides) if use not in find(Apply, *equations)]
-    for use in uses:
-        if _USUAL.fullmatch(str(use)):
-            return f"It is false if {use} may be any function. Define it with :=, or else call it f."
-    kinds = {(use.name, len(use.args)) for use in uses}
-    is_total = any(each.body.name in DENSITIES and each.body in uses for each in find(tree.Binder, *sides))
-    if is_total or any((p, 1) in kinds and kinds & {(p, 2), (f"{p}_joint", 2)} for p in DENSITIES):
-        return "It is false if a density may be any function. Add the sum or product rule as a given."
-    return ""
 
 
 def as_products(verdict: Verdict, sides: Sequence[Any], given: Any, define: Names, sign: Relation) -> str:

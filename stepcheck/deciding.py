@@ -34,8 +34,8 @@ def decide(
         except Misfit:
             raise error from None
     verdict = _verdict(claim)
-    refuted = verdict.status == "refuted"
-    for other, advice in chain(other_notations(step, claim, refuted), other_readings(claim, refuted)):
+    readings = other_readings(claim, verdict.status == "refuted")
+    for other, advice in chain(other_notations(step, claim, verdict.status), readings):
         if other is None or _verdict(other).status != verdict.status:
             return Verdict("undecided", lhs, rhs, claim, reason=advice)
     needs = partial(missing_assumptions, step)

@@ -1,23 +1,50 @@
 """Notation that has a second meaning. As in readings.py, a verdict stands only if it holds either way."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from stepcheck.claim import Claim, claim_of
 from stepcheck.formula import tree
+from stepcheck.formula.printing.lettering import DENSITIES
+from stepcheck.formula.printing.text import has_no_limits
+from stepcheck.formula.syntax.operators import is_number_in
 from stepcheck.formula.traits import COUNT
 from stepcheck.formula.tree import Comparison, Formula, FormulaError, Symbol, find, free_names
 from stepcheck.lowering.step import Step
 from stepcheck.readings import Reading
 
 _COUNTS = ("N", "n", "K", "M", "m", "D", "T")
+_USUAL = re.compile(r"(?:Phi|zeta|delta|Gamma|O|St|N_rm|[BCIt](?=.*,))\(.*|(?:[HIPV]|SD|sd)\([A-Zpq ,|]+\)")
 
 
-def other_notations(step: Step, claim: Claim, refuted: bool) -> Iterator[Reading]:
-    for other, advice in _meanings(step, claim, refuted):
+def other_notations(step: Step, claim: Claim, status: str) -> Iterator[Reading]:
+    doubts = {"proved": _doubts_of_a_proof, "refuted": _doubts_of_a_refutation}
+    yield from (Reading(None, advice) for advice in (doubts[status](step) if status in doubts else ()))
+    for other, advice in _meanings(step, claim, status == "refuted"):
         with suppress(FormulaError):  # what has no meaning is no rival
             yield Reading(claim_of(other), advice)
+
+
+def _doubts_of_a_proof(step: Step) -> Iterator[str]:
+    """A sum over x with no limits is over whatever values x takes, which may be negative."""
+    for node in find(tree.Sum, step.lhs, step.rhs) if step.relation != "=" else ():
+        if node.index.name in ("x", "y", "z") and has_no_limits(node) and is_number_in(node.index, node.body):
+            yield f"It holds if {node.index} runs from 1 up. Give the sum its limits."
+
+
+def _doubts_of_a_refutation(step: Step) -> Iterator[str]:
+    """Φ(x) and p(x, z) are seldom meant as just any function."""
+    equations = [each for each in find(Comparison, *step.givens) if each.relation == "="]
+    uses = [use for use in find(tree.Apply, step.lhs, step.rhs) if use not in find(tree.Apply, *equations)]
+    for use in (use for use in uses if _USUAL.fullmatch(str(use))):
+        yield f"It is false if {use} may be any function. Define it with :=, or else call it f."
+    kinds = {(use.name, len(use.args)) for use in uses}
+    bodies = [each.body for each in find(tree.Binder, step.lhs, step.rhs)]
+    is_total = any(body.name in DENSITIES and body in uses for body in bodies)
+    if is_total or any((p, 1) in kinds and kinds & {(p, 2), (f"{p}_joint", 2)} for p in DENSITIES):
+        yield "It is false if a density may be any function. Add the sum or product rule as a given."
 
 
 def _meanings(step: Step, claim: Claim, refuted: bool) -> Iterator[tuple[Step, str]]:

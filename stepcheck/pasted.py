@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from stepcheck.checking import as_products, other_meaning, withheld
+from stepcheck.checking import as_products, withheld
 from stepcheck.deciding import decide
 from stepcheck.display import Block, Shown, Span, code, equation, sentence, strong
 from stepcheck.formula.abbreviations import read_head
@@ -51,7 +51,7 @@ class Verdicts(Shown, list[Verdict]):
                 part = replace(block, content=[each for each in block.content if each.text not in said])
                 said |= {one.text for one in block.parts if isinstance(one, Block) and one.kind == "given"}
             content.append(part)
-        return Block("given", [*content, strong(f"{sum(map(bool, self))} of {len(self)} proved.")])
+        return Block("recipe", [*content, strong(f"{sum(map(bool, self))} of {len(self)} proved.")])
 
 
 def check_derivation(text: str, given: Any = ()) -> Verdicts:
@@ -147,7 +147,6 @@ class _Display:
         except FormulaError as error:
             return replace(undecided, reason=str(error).partition("\n")[0])
         doubt = self._doubt(left, line, right) if verdict.status == "refuted" else ""
-        doubt = doubt or other_meaning(verdict, givens, line.relation)
         texts, define = [above.text, line.text], self.reader.define
         return withheld(verdict, doubt or as_products(verdict, texts, givens, define, line.relation))
 

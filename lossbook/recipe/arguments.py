@@ -31,8 +31,9 @@ class Arguments:
         if packed and len(data[1]) == leading - 1:  # loss(t, (mean, scale))
             data = (data[0], *data[1])
         values = dict(zip(names[:leading], data, strict=False))
-        for key, value in keywords.items():  # lambda_ and λ both stand for lambda
-            values[key if key in names else GREEK.get(key, key.removesuffix("_"))] = value
+        for key, value in keywords.items():  # lambda_ and λ both stand for lambda, and mu_0 for mu0
+            plain = key.replace("_", "") if key[-1].isdigit() else key.removesuffix("_")
+            values[key if key in names else GREEK.get(key, plain)] = value
         if values.keys() != set(names) or len(data) + len(keywords) != len(names):
             wanted = names[:leading] + [f"{name}{'_' * (name == 'lambda')}=..." for name in names[leading:]]
             got = ", ".join([f"{len(data)} by position", *keywords])

@@ -25,8 +25,9 @@ class Model:
         self.several = isinstance(prediction, tuple | list | sympy.Tuple)
         named = [target, *(prediction if self.several else [prediction])]
         given, let = split_definitions(given, let)
-        reader = Reader([*named, density], given, let)
-        typed = [*map(read_term, named), reader.term(density), *reader.givens]
+        roles = [read_term(each) for each in named]
+        reader = Reader([*roles, density], given, let)
+        typed = [*roles, reader.term(density), *reader.givens]
         reader.settle(typed)
         _refuse_arrays_and_averages(typed)
         plain = _plain_symbols(typed)

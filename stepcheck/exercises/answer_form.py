@@ -9,7 +9,7 @@ from stepcheck.display import Span, code, joined, sentence
 from stepcheck.formula.definitions import as_shown
 from stepcheck.formula.functions import ARITY
 from stepcheck.formula.limits import MAX_NODES
-from stepcheck.formula.tree import Binder, Constant, Formula, Optimizer, Power, Unknown, find
+from stepcheck.formula.tree import Binder, Constant, Formula, Optimizer, OutOfReach, Power, Unknown, find
 
 _KINDS = {"*": "product", "Product": "product", "+": "sum", "Sum": "sum", "/": "quotient", "**": "power"}
 _WORDS = {
@@ -98,7 +98,10 @@ class Form:
 
 def repeats(answer: Formula, question: Formula) -> bool:
     """Whether an answer is the question, reordered or padded: SymPy undoes both as it builds a formula."""
-    return _size(as_shown(answer)) >= _size(as_shown(question)) and answer.expr == question.expr
+    try:
+        return _size(as_shown(answer)) >= _size(as_shown(question)) and answer.expr == question.expr
+    except OutOfReach:  # SymPy holds no matrices of any size, and no expectations
+        return question in answer.walk()
 
 
 def symbols_in(formula: Formula) -> Iterator[Formula]:

@@ -80,7 +80,7 @@ def _matrix(context: Context, table: Table, transposed: bool = False) -> Matrix:
 
 
 def _as_entry(context: Context, term: Expr, row: Index, column: Index) -> Iterator[Path]:
-    """The term as the entry (row, column) of a product that is the same for each entry, and of just that size."""
+    """The term as the entry (row, column) of one fixed product, which has just that size."""
     for path in spellings(context, found) if (found := path_of(context, term)) else ():
         ends = sides(context, path.links[0])[0], sides(context, path.links[-1])[1]
         fixed = {row, column}.isdisjoint(parts(Tuple(*path.links)))

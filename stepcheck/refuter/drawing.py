@@ -76,7 +76,7 @@ class Urn:
                 case "binary" | "zero":
                     value = choice((ZERO, ONE)) if style == "binary" else ZERO
                 case "tiny" | "large" if not integer:
-                    value *= Fraction(1, 100) if style == "tiny" else 10
+                    value = value / 100 if style == "tiny" else Fraction(10)
                 case "wide":
                     value *= Fraction(10) ** choice((0, 0, 1) if integer else (-6, -2, -1, 0, 0, 1, 1, 2, 4))
                     value *= choice((1, 1, -1))

@@ -271,3 +271,12 @@ def test_what_grows_without_bound_when_written_out_is_refused(wrap, start):
         start = wrap.format(start)
     with pytest.raises(lb.FormulaError, match="smaller steps"):
         lb.check(start, "0", [SHAPES, "X ~ p"])
+
+
+def test_an_exercise_may_ask_for_an_expectation():
+    answer = lb.Derivation("E(X^2)", "X ~ Normal(m, v)").step(
+        "m^2 + v", "The variance, plus the squared mean."
+    )
+    exercise = lb.Exercise("1", "Find the mean square.", answer=answer)
+    replies = [exercise.check(typed).status for typed in ("v + m²", "m^2", "E(X^2) + 0")]
+    assert replies == ["correct", "wrong", "unfinished"]

@@ -393,3 +393,10 @@ def test_a_prediction_may_share_its_name_with_a_function():
     loss = lb.derive_loss("gamma^k*t^(k - 1)*exp(-gamma*t)/gamma(k)", "t", "gamma", "t > 0, gamma > 0, k > 0")
     assert "gamma(k)" not in str(loss.expression)
     assert loss.gradient_at([2], [4], k=3) == pytest.approx([2 - 3 / 4])
+
+
+def test_names_that_paper_would_read_otherwise_are_symbols_of_a_loss():
+    shifted = lb.derive_loss("Normal(t, mu + mu_0, 1)", "t", "mu")
+    assert shifted([1.0], [0.5], mu_0=0.5) == pytest.approx(np.log(2 * np.pi) / 2)
+    glued = lb.derive_loss("Normal(t, ab, a*b)", "t", "ab", given="a, b > 0")
+    assert glued([1.0], [1.0], a=2, b=3) == pytest.approx(np.log(12 * np.pi) / 2)
