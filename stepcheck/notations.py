@@ -12,6 +12,7 @@ from stepcheck.formula.printing.text import has_no_limits
 from stepcheck.formula.syntax.operators import is_number_in
 from stepcheck.formula.traits import COUNT
 from stepcheck.formula.tree import Comparison, Formula, FormulaError, Symbol, find, free_names
+from stepcheck.lowering.chance import OUTCOME
 from stepcheck.lowering.step import Step
 from stepcheck.readings import Reading
 
@@ -21,27 +22,31 @@ _USUAL = re.compile(r"(?:Phi|zeta|delta|Gamma|O|St|N_rm|[BCIt](?=.*,))\(.*|(?:[H
 
 def other_notations(step: Step, claim: Claim, status: str) -> Iterator[Reading]:
     doubts = {"proved": _doubts_of_a_proof, "refuted": _doubts_of_a_refutation}
-    yield from (Reading(None, advice) for advice in (doubts[status](step) if status in doubts else ()))
+    yield from (Reading(None, advice) for advice in (doubts[status](step, claim) if status in doubts else ()))
     for other, advice in _meanings(step, claim, status == "refuted"):
         with suppress(FormulaError):  # what has no meaning is no rival
             yield Reading(claim_of(other), advice)
 
 
-def _doubts_of_a_proof(step: Step) -> Iterator[str]:
+def _doubts_of_a_proof(step: Step, claim: Claim) -> Iterator[str]:
     """A sum over x with no limits is over whatever values x takes, which may be negative."""
     for node in find(tree.Sum, step.lhs, step.rhs) if step.relation != "=" else ():
         if node.index.name in ("x", "y", "z") and has_no_limits(node) and is_number_in(node.index, node.body):
             yield f"It holds if {node.index} runs from 1 up. Give the sum its limits."
 
 
-def _doubts_of_a_refutation(step: Step) -> Iterator[str]:
+def _doubts_of_a_refutation(step: Step, claim: Claim) -> Iterator[str]:
     """Φ(x) and p(x, z) are seldom meant as just any function."""
     equations = [each for each in find(Comparison, *step.givens) if each.relation == "="]
     uses = [use for use in find(tree.Apply, step.lhs, step.rhs) if use not in find(tree.Apply, *equations)]
     for use in (use for use in uses if _USUAL.fullmatch(str(use))):
         yield f"It is false if {use} may be any function. Define it with :=, or else call it f."
+    for use in (use for use in find(tree.Apply, claim.lhs, claim.rhs) if use.name[0].isupper()):
+        if OUTCOME in use.free():  # as in M[X] or Corr(X, Y), with no expectation around it
+            yield f"It is false if {use.name} may be any function. If it is a mean, write it with E(...)."
     kinds = {(use.name, len(use.args)) for use in uses}
-    bodies = [each.body for each in find(tree.Binder, step.lhs, step.rhs)]
+    binders = [] if claim.is_about_optimizers else find(tree.Binder, step.lhs, step.rhs)
+    bodies = [each.body for each in binders if not isinstance(each, tree.Product)]
     is_total = any(body.name in DENSITIES and body in uses for body in bodies)
     if is_total or any((p, 1) in kinds and kinds & {(p, 2), (f"{p}_joint", 2)} for p in DENSITIES):
         yield "It is false if a density may be any function. Add the sum or product rule as a given."

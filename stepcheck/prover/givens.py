@@ -110,8 +110,9 @@ def _fact(scope: Scope, condition: tree.Comparison, truth: bool) -> Fact:
         if value.args and (known := plus(scope.context.signs(value), gap)) not in (ANY, JUST_ZERO):
             scope.implied.append(Fact(subject, known))
     for root, other, way in (condition.left, right, POSITIVE), (condition.right, left, NEGATIVE):
-        # A root is never negative, so a bound on it from above is one on its square.
-        bounded = isinstance(root, tree.Power) and root.exponent == _HALF and not signs & way
-        if bounded and scope.implied is not None:
+        # A root is never negative. It compares with anything else that is not as their squares do.
+        if not (isinstance(root, tree.Power) and root.exponent == _HALF and scope.implied is not None):
+            continue
+        if not signs & way or scope.context.signs(other) <= NONNEGATIVE:
             scope.implied.append(Fact(sum(way) * (scope.term(root.args[0]) - other**2), signs))
     return Fact(left - right, signs, subject=subject)

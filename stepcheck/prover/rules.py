@@ -139,7 +139,8 @@ RULES: dict[str, dict[str, Rule]] = {
             "A sum is at least its term $j$.", "$j$ is in the range, and every term is at least 0"
         ),
         "squares": Rule(
-            r"$a \ge b$ if $a^2 \ge b^2$. A given $\sqrt{u} \le c$ gives $u \le c^2$.", r"$a \ge 0$"
+            r"$a \ge b$ if $a^2 \ge b^2$. A given about $\sqrt{u}$ and $a$ is one about $u$ and $a^2$.",
+            r"$a \ge 0$",
         ),
         "Cauchy-Schwarz": Rule(r"$(\sum_i a_i b_i)^2 \le \sum_i a_i^2 \sum_i b_i^2$."),
         "weighted squares": Rule(

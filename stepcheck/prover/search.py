@@ -109,6 +109,7 @@ STRATEGIES: tuple[Callable[[Goal], Ways], ...] = (
     strategies.at_cuts,
     termwise,
     partial(strategies.by_one_hot, quickly=partial(_within, depth=1)),
+    strategies.by_scale,
     strategies.by_factor,
     strategies.by_monotone_map,
     strategies.by_tangent,

@@ -27,6 +27,7 @@ from stepcheck.prover.terms import (
     Name,
     Sign,
     Sum,
+    Table,
     Unknown,
     atoms,
     collect,
@@ -107,6 +108,18 @@ def few_values(goal: Goal) -> Ways:
             values = [n for n in range(-1, LONGEST_UNROLLED + 1) if 0 in context.signs(part - n)]
             yield "few values", [Goal(context.case(part - n, JUST_ZERO), term, signs) for n in values]
             return
+
+
+def by_scale(goal: Goal) -> Ways:
+    """The inverse of I - c*P cancels against c*P only once c is known not to be 0."""
+    context, term, signs = goal
+    for table in (part for part in parts(term) if isinstance(part, Table)):
+        for scale in (
+            part for part in parts(table) if isinstance(part, Name) and part.key.kind is tree.Symbol
+        ):
+            if context.signs(scale) > JUST_ZERO:
+                yield "cases", [Goal(context.case(scale, side), term, signs) for side in (JUST_ZERO, NONZERO)]
+                return
 
 
 def by_factor(goal: Goal) -> Ways:

@@ -16,6 +16,11 @@ _OF_TWO = {"delta": "KroneckerDelta", "choose": "binomial"}  # with more or fewe
 # Where the step shows nothing else about a name, these say what it is before a bracketed sum.
 _FACTOR = re.compile(r"[abckmntwxDNK]|alpha|eta|lambda|lam|[^fgh].*_[0-9]+")
 _PROBABILITIES = ("y", "p", "q", "mu", "theta", "y_hat")
+# Before a bracket, these are averages, unless the step gives them a shape or a definition.
+_AVERAGES = {"E_bold": "Expectation", "V_rm": "Variance"}
+_AVERAGES |= {
+    f"{word}_{font}": SPELLINGS[word.lower()] for word in ("Var", "Cov") for font in ("bold", "bb", "cal")
+}
 
 
 def named(reader: Cursor, token: Token) -> Formula:
@@ -47,6 +52,9 @@ def _special(reader: Cursor, token: Token) -> Formula | None:
         return tree.Constant("E") if name == "Euler" else entries.indicator_or_ones(reader, token)
     if name == "E" and token.style != "library" and (bracket or averages.sees_law(reader)):
         return operators.applied(reader, token, "Expectation")
+    is_free = name not in reader.usage.shaped | reader.usage.own
+    if is_free and name in _AVERAGES and (bracket or averages.sees_law(reader)):
+        return operators.applied(reader, token, _AVERAGES[name])
     if name in ("Sigma", "Pi") and reader.sees("_{", "name", "="):
         return operators.operator(reader, token._replace(kind="sum" if name == "Sigma" else "prod"))
     is_sign = token.style == "greek" and name in ("Sigma", "Pi") and name not in reader.usage.shaped
