@@ -41,6 +41,9 @@ _PROSE = re.compile(rf"\s*\{{[\s,(]*{_KEYWORD}", re.VERBOSE)
 _SWITCH = re.compile(r"\s*\\(rm|bf|cal)(?![A-Za-z])\s*([A-Za-z]+)\s*\}")
 _TAG = re.compile(r"\s*(\{\s*)?(?:\*|\\(?:ast|star)(?![A-Za-z])|(?<=\{)(old|new|opt|MAP|MLE?))(?(1)\s*\})")
 _INDEX_AND_POWER = re.compile(r"\^\{\([a-z]\)\s*(?:T|2|\\top|\\intercal)\s*\}")  # as in x^{(i)T}
+_IN_TWO_FONTS = re.compile(
+    r"\\math(?:bb|bf|ds)\s*\{([VC])\}\s*(?:\\[a-z]+\{)?(ar|ov)(?:(?<=\{..)\}|(?![a-z]))"
+)
 _ONE_IN_SET = re.compile(r"\s*1\s*(?:\\right)?\\\}")  # the rest of {±1}
 _MARKS = {r"\begin{cases}": "cases", r"\end{cases}": "end cases", "&": "&"}
 
@@ -49,6 +52,8 @@ def latex_tokens(text: str) -> list[Token]:
     if r"\epsilon" in text and r"\varepsilon" in text:
         message = r"\epsilon and \varepsilon are one name here. Use one of them, or another letter."
         raise error_at(text, text.index(r"\varepsilon"), message)
+    # Var and Cov often have their first letter in another font. The padding keeps each place in the text.
+    text = _IN_TWO_FONTS.sub(lambda word: rf"\mathrm{{{word[1]}{word[2]}}}".rjust(len(word[0])), text)
     tokens = _Scanner(text).group(None)
     while tokens and tokens[-1].kind in (".", ",", "row"):
         tokens.pop()

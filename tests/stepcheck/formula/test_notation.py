@@ -57,6 +57,7 @@ LATEX = [
     (r"\underbrace{a - b}_{\text{a gap}} + {x_i}^2", "a - b + x[i]**2"),
     (r"\Pi^N_{i=1} a_i \prod_i b_i", "Product(a[i], (i, 1, N))*Product(b[i], i)"),
     (r"\sum_{i,j=1}^n a_{ij} + c", "Sum(Sum(a[i, j], (j, 1, n)), (i, 1, n)) + c"),
+    (r"\mathbb{V}\mathrm{ar}[X] + \mathbb{C}ov(X, Y) + \mathbf{E}[X]", "Var(X) + Cov(X, Y) + E(X)"),
     (r"\int q(z) f(z) \, dz", "Integral(q(z)*f(z), (z, -oo, oo))"),
     (r"\frac{\partial^2 f(x, y)}{\partial x \partial y}", "Derivative(f(x, y), y, x)"),
     (r"\frac{\partial z_j}{\partial z_k}", "Derivative(z[j], z[k])"),
