@@ -72,6 +72,7 @@ def claim_of(step: Step) -> Claim:
     traits = with_conventions(draft.traits, everything, own)
 
     indices, general = _indices(step, draft, everything)
+    general -= arrays
     givens = [each for given in draft.givens for each in _quantified(given, general)]
     whole = (indices & {name for given in givens for name in given.for_all}) - free_names(draft.lines, Symbol)
     for name in whole | {span.symbol.name for given in draft.givens for span in given.ranges}:

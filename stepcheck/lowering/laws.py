@@ -124,7 +124,7 @@ def _keep_in_range(draft: Draft, law: Given, value: Formula) -> None:
 def _loose(formula: Formula, ranges: tuple[Range, ...], value: Formula, span: Range) -> Iterator[Range]:
     """The range for each free subscript of a family. A bound one must have that range already."""
     for use, bound in formula.scopes():
-        if isinstance(use, Entry) and use.name == value.name:
+        if isinstance(use, Entry) and use.name == value.name and len(use.args) >= len(value.args):
             at = use.args[value.args.index(span.symbol)]
             ends = {node.limits for node in find(tree.Binder, formula) if node.index == at}
             ends = ends if at.name in bound else {each[1:] for each in ranges if each.symbol == at}
@@ -153,6 +153,8 @@ def _refuse_other_uses(draft: Draft) -> None:
     sizes = free_names(size for shape in draft.shapes.values() for size in shape[:2])
     for size in sorted(draft.random & sizes):
         raise OutOfReach(f"The size {size} cannot be random.")
+    if "I" in draft.random - draft.shapes.keys() and draft.shapes:
+        raise FormulaError("I is both random and the identity matrix. Give the variable another name.")
     numbers = {each.name for each in find(Symbol, *draft.formulas)}
     places = free_names(arg for node in find(Entry, *draft.formulas) for arg in node.args) | sizes_in(
         draft.formulas

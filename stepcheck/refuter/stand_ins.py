@@ -56,17 +56,17 @@ def _put(node: Formula, table: Mapping[Key, tuple[Formula, Formula]]) -> Formula
 def integrated(claim: Claim) -> dict[Key, dict[int, set[int]]]:
     """The arguments of each function that an integral runs along, and the ways in which it has no end."""
     found: dict[Key, dict[int, set[int]]] = {}
+    uses = find(Apply, *claim.formulas)
+    tables = {
+        (use.key, place) for use in uses for place, arg in enumerate(use.args) if isinstance(arg, Table)
+    }
     for node in find(tree.Integral, *claim.formulas):
+        ways = set(map(tree.infinite_sign, node.limits))
         for use in find(Apply, node.body):
-            for place in (place for place, arg in enumerate(use.args) if _runs_along(node.index, arg)):
-                found.setdefault(use.key, {}).setdefault(place, set()).update(
-                    map(tree.infinite_sign, node.limits)
-                )
+            for place, arg in enumerate(use.args):
+                if node.index in arg.free() and (use.key, place) not in tables:
+                    found.setdefault(use.key, {}).setdefault(place, set()).update(ways)
     return found
-
-
-def _runs_along(index: Symbol, argument: Formula) -> bool:
-    return index in argument.free() and not isinstance(argument, Table)
 
 
 def with_stand_ins(claim: Claim) -> tuple[Claim, list[Formula]]:
@@ -81,10 +81,11 @@ def with_stand_ins(claim: Claim) -> tuple[Claim, list[Formula]]:
         return value
 
     uses = {use.key: use for use in find(Apply, *claim.formulas)[::-1]}
-    areas = {key: given for given in claim.givens if (key := _has_area_one(given))}
+    along = integrated(claim)
+    areas = {key for given in claim.givens if (key := _has_area_one(given)) and 0 in along.get(key, ())}
     calls = (node for node in find(Call, *claim.formulas) if node.name == "exp")
-    exponents = {use.key for use in find(Apply, *calls)} - areas.keys()
-    for key, places in integrated(claim).items():
+    exponents = {use.key for use in find(Apply, *calls)} - areas
+    for key, places in along.items():
         slots = [Symbol(f"#slot {place}") for place in range(key.arity)]
         head, tag = Apply(key.name, *slots), key.name.replace("_", "")
         if key in areas:
@@ -116,7 +117,7 @@ def with_stand_ins(claim: Claim) -> tuple[Claim, list[Formula]]:
     givens = [
         given.changed(lambda c: _put(c, heights)) if _is_sign(given) else given for given in claim.givens
     ]
-    givens = [given for given in givens if _has_area_one(given) not in table]
+    givens = [given for given in givens if _has_area_one(given) not in areas]
     claim = replace(claim, givens=tuple(givens), traits=traits).changed(lambda formula: _put(formula, table))
     return replace(claim, givens=tuple(map(_less_idle, claim.givens))), equations
 

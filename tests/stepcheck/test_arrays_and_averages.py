@@ -76,6 +76,7 @@ SHAPES = "A in R^(N x D), B in R^(D x K), S in R^(D x D), x in R^D, y in R^N"
         ("Var(Y)", "0", "X ~ p, Y in {X, -X}", "may be random, or a constant"),
         ("E(z^T*z, z ~ Normal(0, X*S))", "0", "z in R^D, S in R^(D x D), X ~ p", "one fixed matrix"),
         ("E(x[1])", "0", "x in R^2, S in R^(2 x 2), x ~ Normal(0, S), x[i] ⊥ x[j]", "covariance of x says"),
+        ("E(X[1])", "0", "X[i, j] ~ p for all j in 1..N", "Give it its subscript"),
         ("Sum(w[n]*x^T*x, (n, 1, N))", "0", "x in R^n", "both an index and a size"),
         ("diff(E(f(z), z ~ q_theta), theta)", "0", "", "does not vary with theta"),
         ("E(X)", "E(Y)", "X ~ p, Y ~ q, p = q", "both a law and a number"),
