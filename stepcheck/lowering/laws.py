@@ -29,7 +29,7 @@ def read_laws(draft: Draft) -> None:
     for given in (given for given in stated if isinstance(given.condition, Drawn)):
         values = _subjects(given)
         law = tree.Plus(*given.condition.args[0].args[len(values) :])
-        if _held(law, draft.random):
+        if free_names([law]) & draft.random:
             ways = "Write y = m + u and give u its law, or put one expectation inside another."
             raise OutOfReach(f"In {given.written}, the parameters of the law cannot be random. {ways}")
         parameters |= free_names([law]) - free_names(values[0].args)
@@ -106,10 +106,7 @@ def _keep_in_range(draft: Draft, law: Given, value: Formula) -> None:
             raise OutOfReach(f"In {law.written}, let the range run from 1 to one size, or leave it out.")
         shape = draft.shapes.get(value.name)
         in_part = shape and len(value.args) > shape.own and {*shape[:2]} - {ONE} != {span.upper}
-        others = (
-            arg for each in find(Drawn, *draft.formulas) for arg in each.law.args[len(each.variables) :]
-        )
-        if in_part or value.name in free_names(others):
+        if in_part:
             raise OutOfReach(f"An entry of {value.name} may lie outside the range that has a law.")
         draft.traits |= {span.upper.key: COUNT} if isinstance(span.upper, Symbol) else {}
         for line in draft.lines:

@@ -67,7 +67,7 @@ SHAPES = "A in R^(N x D), B in R^(D x K), S in R^(D x D), x in R^D, y in R^N"
             "both bound and a parameter",
         ),
         ("E(x)", "0", ["x in R^3", "x[i] ~ Normal(0, 1) for all i in 1..2"], "outside the range"),
-        ("E(Y[0])", "0", ["X[i] ~ p for all i in 1..N", "Y[i] ~ Normal(E(X[i]), 1)"], "outside the range"),
+        ("E(X)", "0", "X ~ Normal(E(X), 1)", "cannot be random"),
         ("E(z^2, z ~ q(z|1))", "0", "E(w[z], z ~ q(z|0)) = 1", "no parameters"),
         ("E(E(t, t ~ Bern(z)), z ~ Normal(5, 1)) + z", "5 + z", "", "both bound and free"),
         ("diff(E(f(z), z ~ q_theta), t)", "theta*0", "theta := 2*t", "does not vary with theta"),
