@@ -107,12 +107,10 @@ def judge(line):
         with patch.object(budget, "BUDGET", PROVER_WORK // 4 if found else PROVER_WORK):
             attempt = prove(claim)
         found = found or (None if attempt.proved else refuter.keep_looking())
-    # A verdict states that a free subscript is in its range.
+    # A verdict states that a free subscript is in its range, and that a probability is in [0, 1].
     stated = (given.written for given in claim.wording.givens if given.written not in step.givens)
     ranges = [each for each in stated if relation_of(each) and all(not arg.args for arg in each.args)]
-    step = Step(
-        step.lhs, step.relation, step.rhs, (*step.givens, *(r for r in ranges if r.mentions([*"ijk"])))
-    )
+    step = Step(step.lhs, step.relation, step.rhs, (*step.givens, *ranges))
     judged, world = failing_world(step, 16 if attempt.proved else 150 if found else 6)
     if attempt.proved:
         fault = (
