@@ -1,6 +1,6 @@
 """No false step is proved, and no true one refuted, by the judgement of an evaluator in mpmath.
 
-For the long campaign: SOUNDNESS_STEPS=20000 pytest -s tests/stepcheck/soundness -k random
+For the long campaign: SOUNDNESS_STEPS=20000 pytest -s tests/stepcheck/soundness/test_soundness.py -k random
 """
 
 import os
