@@ -9,7 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import ONE
 from stepcheck.formula.limits import checked_size
+from stepcheck.formula.shapes import ZERO
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.traits import COUNT_NAMES, INTEGER
 from stepcheck.formula.tree import (
@@ -30,7 +32,6 @@ from stepcheck.lowering.densities import write_densities
 from stepcheck.lowering.draft import Draft, Draw, Given
 
 OUTCOME, EVERY_OUTCOME = Symbol("#outcome"), Symbol("#every outcome")
-ZERO, ONE = number(0), number(1)
 
 
 class Mean(tree.Integral):

@@ -36,6 +36,11 @@ class Given:
         """What this given implies."""
         return replace(self, condition=condition, for_all=(*self.for_all, *(each.name for each in for_all)))
 
+    def over(self, condition: Formula, *ranges: Range) -> "Given":
+        """What this given implies at every value in some further ranges."""
+        stated = self.stating(condition, *(span.symbol for span in ranges))
+        return replace(stated, ranges=(*self.ranges, *ranges))
+
 
 class Draw(NamedTuple):
     """Random variables that are drawn together. Each is a function of the outcome.

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from stepcheck.conventions import sizes_in
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import ONE
 from stepcheck.formula.syntax.tokens import GREEK_NAMES
 from stepcheck.formula.traits import COUNT
 from stepcheck.formula.tree import Drawn, Entry, Formula, FormulaError, OutOfReach, Symbol, find, free_names
 from stepcheck.lowering.declarations import require_every
 from stepcheck.lowering.draft import Draft, Given, Range
-
-ONE = tree.number(1)
 
 
 def read_laws(draft: Draft) -> None:

@@ -40,11 +40,8 @@ def factored(claim: Claim) -> Claim:
         matrix, name = given.condition.matrix.grid, f"#root {len(shapes)}"
         shapes[name] = Shape(*matrix.shape, len(given.for_all))
         root = named(Entry(name, *map(Symbol, given.for_all)), *matrix.shape)
-        equation = given.stating(
-            Comparison("=", matrix.body, root.transposed.times(root).body), *matrix.places
-        )
-        ranges = (Range(place, ONE, matrix.rows) for place in matrix.places)
-        givens.append(replace(equation, ranges=(*given.ranges, *ranges)))
+        equation = Comparison("=", matrix.body, root.transposed.times(root).body)
+        givens.append(given.over(equation, *(Range(place, ONE, matrix.rows) for place in matrix.places)))
         if isinstance(given.condition, tree.Definite):
             givens += [
                 given.stating(Comparison("!=", Determinant(m.table), number(0))) for m in (root, matrix)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stepcheck.claim import Claim
 from stepcheck.formula import tree
-from stepcheck.formula.arrays import ONE, Determinant, Grid, Table
+from stepcheck.formula.arrays import COLUMN, ONE, ROW, Determinant, Grid, Table
 from stepcheck.formula.traits import COUNT
 from stepcheck.formula.tree import Comparison, Formula, Symbol, find, number
 from stepcheck.lowering.draft import Given, Range
@@ -55,7 +55,7 @@ def _with_functions(claim: Claim, words: Words, is_partial: bool) -> Model:
 
 
 def _counts() -> dict:
-    return {Symbol(name).key: COUNT for name in ("#ROW", "#COLUMN", _ROWS.name)}
+    return {Symbol(name).key: COUNT for name in (ROW.name, COLUMN.name, _ROWS.name)}
 
 
 def _by_minors(given: Given) -> Iterator[Given]:
@@ -67,16 +67,11 @@ def _by_minors(given: Given) -> Iterator[Given]:
         yield given
         return
     matrix, strict = given.condition.matrix.grid, isinstance(given.condition, tree.Definite)
-
-    def over(condition: Formula, *ranges: Range) -> Given:
-        stated = given.stating(condition, *(span.symbol for span in ranges))
-        return replace(stated, ranges=(*given.ranges, *ranges))
-
     entries = (Range(place, ONE, matrix.rows) for place in matrix.places)
-    yield over(Comparison("=", matrix.body, matrix.transposed.body), *entries)
+    yield given.over(Comparison("=", matrix.body, matrix.transposed.body), *entries)
     minor = Comparison(">", Determinant(Grid(matrix.body, _ROWS, _ROWS).table), number(0))
-    yield over(minor, Range(_ROWS, ONE, tree.difference(matrix.rows, ONE)))
-    yield over(Comparison(">" if strict else ">=", Determinant(matrix.table), number(0)))
+    yield given.over(minor, Range(_ROWS, ONE, tree.difference(matrix.rows, ONE)))
+    yield given.over(Comparison(">" if strict else ">=", Determinant(matrix.table), number(0)))
 
 
 class Refuter:

@@ -9,15 +9,15 @@ from fractions import Fraction
 
 from stepcheck.claim import Claim
 from stepcheck.formula import tree
+from stepcheck.formula.arrays import ONE
+from stepcheck.formula.shapes import TWO, ZERO
 from stepcheck.formula.traits import INTEGER, REAL
 from stepcheck.formula.tree import INFINITY, Apply, Comparison, Formula, Minus, Symbol, Times, find, number
-from stepcheck.lowering.chance import EVERY_OUTCOME, ONE, OUTCOME, ZERO, Mean
+from stepcheck.lowering.chance import EVERY_OUTCOME, OUTCOME, Mean
 from stepcheck.lowering.draft import Draw, Given, Range, unused_name
 from stepcheck.refuter.evaluation import written
 from stepcheck.refuter.intervals import CannotTell
 from stepcheck.refuter.stand_ins import Words, normal_density
-
-TWO = number(2)
 
 
 class Outcomes:

@@ -10,15 +10,15 @@ from functools import partial
 
 from stepcheck.claim import Claim
 from stepcheck.formula import tree
-from stepcheck.formula.arrays import Table
+from stepcheck.formula.arrays import ONE, Table
 from stepcheck.formula.definitions import unfold
+from stepcheck.formula.shapes import ZERO
 from stepcheck.formula.substitution import substitute
 from stepcheck.formula.traits import REAL, Traits
 from stepcheck.formula.tree import Apply, Call, Comparison, Formula, Key, Symbol, Times, find, number
 from stepcheck.lowering.draft import Given, unused_name
 
 Words = list[str | Formula]
-ZERO, ONE = number(0), number(1)
 
 
 def normal_density(x: Formula, mean: Formula, variance: Formula) -> Formula:
